@@ -1,0 +1,1 @@
+"""The mathematics that rules call: evidence, alignment, smoothing and voting."""

@@ -1,0 +1,1 @@
+"""The knowledge: standard rules, the CLIPS prelude and bundled lines."""

@@ -1,0 +1,1 @@
+"""From files and pixels to observations. Nothing here knows a rule."""

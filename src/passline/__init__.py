@@ -1,0 +1,1 @@
+"""Passline: which piece is where, in what state, how sure that is, and why."""
