@@ -1,0 +1,29 @@
+"""The Bayesian update of a distribution over states."""
+
+from collections.abc import Mapping
+from math import fsum
+
+Distribution = dict[str, float]
+
+
+def predict(prior: Mapping[str, float], transitions: Mapping[str, Mapping[str, float]]) -> Distribution:
+    """P(s') = sum(P(s' | s) P(s)). A state with no row in `transitions` stays as it is."""
+    predicted: Distribution = {}
+    for state, probability in prior.items():
+        for successor, chance in transitions.get(state, {state: 1.0}).items():
+            predicted[successor] = predicted.get(successor, 0.0) + chance * probability
+    return predicted
+
+
+def update(prior: Mapping[str, float], likelihood: Mapping[str, float]) -> Distribution:
+    """P(s | e) = P(e | s) P(s) / sum(P(e | s') P(s'))  (eq. 2). A state missing from `likelihood` can't give e.
+
+    An event that no possible state could give is taken as a false signal, and leaves the prior as it was.
+    """
+    joint = {state: probability * likelihood.get(state, 0.0) for state, probability in prior.items()}
+    if not all(weight >= 0.0 for weight in joint.values()):
+        raise ValueError("probabilities and likelihoods must not be negative")
+    total = fsum(joint.values())
+    if total == 0.0:
+        return dict(prior)
+    return {state: weight / total for state, weight in joint.items()}
