@@ -1,0 +1,100 @@
+"""Problems in `.line` text, each with its place and a hint."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    text: str = field(repr=False)
+    standard: bool = False  # one of kb's files
+
+
+class Span(NamedTuple):
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.text.count("\n", 0, self.start) + 1
+
+    @property
+    def place(self) -> str:
+        return f"{self.source.name}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    span: Span
+    message: str
+    hint: str = ""
+
+    def __str__(self) -> str:
+        text, start = self.span.source.text, self.span.start
+        line_start = text.rfind("\n", 0, start) + 1
+        line = text[line_start:].partition("\n")[0].replace("\t", " ")
+        column = start - line_start
+        underline = " " * column + "^" * max(1, min(self.span.end - start, len(line) - column))
+        hint = f"\n    {self.hint}" if self.hint else ""
+        return f"{self.span.place}:{column + 1}: {self.message}\n    {line}\n    {underline}{hint}"
+
+
+class LineError(Exception):
+    """A line that can't be loaded. `diagnostics` has every problem that has a place in its text."""
+
+    def __init__(self, message: str = "", diagnostics: Iterable[Diagnostic] = ()) -> None:
+        self.diagnostics = list(diagnostics)
+        super().__init__(message or "\n\n".join(map(str, self.diagnostics)))
+
+
+class Problem(Exception):
+    """Ends the check of one statement; the next is still checked."""
+
+    def __init__(self, span: Span, message: str, hint: str = "") -> None:
+        self.diagnostic = Diagnostic(span, message, hint)
+
+
+class UnknownName(Problem):
+    def __init__(self, span: Span, what: str, known: Iterable[str], advice: str = "") -> None:
+        super().__init__(span, f"there is no {what} called {span.text}", suggest(span.text, known) or advice)
+
+
+class Report:
+    """Collects problems, leaving out those that only follow from an earlier one."""
+
+    def __init__(self) -> None:
+        self.diagnostics: list[Diagnostic] = []
+        self.spoilt_names: set[str] = set()
+
+    def add(self, span: Span, message: str, hint: str = "") -> None:
+        self.diagnostics.append(Diagnostic(span, message, hint))
+
+    @contextmanager
+    def catching(self, declares: str | None = None) -> Iterator[None]:
+        try:
+            yield
+        except Problem as problem:
+            if not (isinstance(problem, UnknownName) and problem.diagnostic.span.text in self.spoilt_names):
+                self.diagnostics.append(problem.diagnostic)
+            if declares:
+                self.spoilt_names.add(declares)
+
+    def raise_any(self) -> None:
+        if self.diagnostics:
+            unique = dict.fromkeys(self.diagnostics)
+            raise LineError(diagnostics=sorted(unique, key=lambda found: (found.span.source.name, found.span.start)))
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    spellings = {name.lower(): name for name in sorted(known, reverse=True)}
+    close = difflib.get_close_matches(word.lower(), spellings, n=1)
+    return f"did you mean {spellings[close[0]]}?" if close else ""
