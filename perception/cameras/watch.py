@@ -1,0 +1,199 @@
+"""All the cameras of a line: boxes go in frame by frame, and a view of each lane comes out about once a second."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from math import inf, isfinite, sqrt
+
+from passline.perception.cameras.calibration import Calibration, CalibrationError
+from passline.perception.cameras.projection import Lane, LaneProjection
+from passline.perception.cameras.views import LaneView, Sighting
+from passline.perception.tracking.lane import LaneTracker
+from passline.perception.tracking.piece import PieceTrack, Span
+from passline.perception.tracking.recognition import recognition_cost
+from passline.perception.tracking.track import unit
+
+__all__ = ["Box", "CameraNetwork", "CameraSetup", "Lane", "LaneView", "Sighting", "Travel"]
+
+Box = tuple[float, float, float, float, float]
+"""Left, top, width and height in pixels, and the detector's confidence."""
+
+Travel = Callable[[str, str, float, float, float], float]
+"""(camera, area, position_m, stamp_from, stamp_to) to the metres that the rollers under that position moved."""
+
+_VIEW_S = 0.95  # Just under a second, so that jitter in the stamps doesn't put a view off by a frame.
+_BREAK_S = 3.0
+_FIRST_NOISE_PX = 2.0
+_LEAST_NOISE_PX = 0.3
+_NOISE_STEP = 1.01
+_MEDIAN_SDS = 0.6745
+_EDGE_SDS = 5.0
+
+
+@dataclass(frozen=True, slots=True)
+class CameraSetup:
+    """A camera and its lanes. With `frame_px` (width, height), ends cut off by the frame are recognised too."""
+
+    name: str
+    calibration: Calibration
+    lanes: Sequence[Lane]
+    frame_px: tuple[int, int] | None = None
+
+
+class _LaneWatch:
+    """One lane through one camera."""
+
+    def __init__(self, setup: CameraSetup, lane: Lane, travel: Travel, numbers: Iterator[int], memory_s: float) -> None:
+        self.camera, self.area = setup.name, lane.area
+        try:
+            self.projection = LaneProjection(setup.calibration, lane, setup.frame_px)
+        except CalibrationError as error:
+            raise CalibrationError(f"camera {setup.name}: {error}") from None
+        self.travel = partial(travel, setup.name, lane.area)
+        self.tracker = LaneTracker(self.travel, self._number_for, _FIRST_NOISE_PX * self.projection.pixel_m, memory_s)
+        self.spans: list[Span] = []
+        self.neighbours: list[_LaneWatch] = []
+        self._numbers = numbers
+
+    def overlaps(self, other: "_LaneWatch") -> bool:
+        mine, theirs = self.projection, other.projection
+        same_lane = self.area == other.area and abs(mine.lane.y_m - theirs.lane.y_m) <= mine.side_play_m
+        return same_lane and self.camera != other.camera and mine.from_m <= theirs.to_m and theirs.from_m <= mine.to_m
+
+    def _number_for(self, newcomer: PieceTrack) -> int:
+        """The number that an overlapping camera has for this piece, or else a new one."""
+        stamp = self.tracker.stamp
+        in_use = {track.number for track in self.tracker.tracks} | {0}
+        best_cost, number = 1.0, 0
+        for neighbour in self.neighbours:
+            tracker = neighbour.tracker
+            noise_m = 2.0 * _EDGE_SDS * max(tracker.sd_m, self.tracker.sd_m)
+            for tracks, since in ((tracker.tracks, tracker.stamp), (tracker.hidden, tracker.view_stamp)):
+                for known in tracks:
+                    if known.number in in_use or abs(stamp - since) > _BREAK_S:
+                        continue
+                    shift_m = 0.0 if known.held or since >= stamp else self.travel(known.middle_m, since, stamp)
+                    if (cost := recognition_cost(known, shift_m, newcomer, noise_m)) < best_cost:
+                        best_cost, number = cost, known.number
+        return number or next(self._numbers)
+
+    def view(self, stamp: float, frames: int) -> LaneView:
+        tracker, from_m, to_m = self.tracker, self.projection.from_m, self.projection.to_m
+        sightings = []
+        for track in tracker.tracks:
+            if not track.number:
+                continue
+            tail_m = from_m if track.tail_open and track.seen else min(max(track.tail.position, from_m), to_m)
+            head_m = to_m if track.head_open and track.seen else max(min(track.head.position, to_m), tail_m)
+            if track.seen or tail_m < head_m:
+                self._measure_noise(track.tails if len(track.tails) > 2 else track.heads)
+                sightings.append(
+                    Sighting(
+                        track.number, track.confidence, head_m, tail_m, track.heads, track.tails, tracker.sd_m,
+                        track.seen, track.first_stamp,
+                    )
+                )  # fmt: skip
+        if len(sightings) > 1:
+            sightings.sort(key=lambda sighting: sighting.tail_m)
+        tracker.turn_over(stamp, from_m, to_m)
+        return LaneView(self.camera, self.area, stamp, frames, sightings)
+
+    def _measure_noise(self, ends: list[tuple[float, float]]) -> None:
+        """Follow the median of how far a raw end lies off the line through its neighbours: speed doesn't enter."""
+        if len(ends) < 3:
+            return
+        (start, start_m), (middle, middle_m), (end, end_m) = ends[:3]
+        share = (middle - start) / (end - start)
+        deviation_m = abs(middle_m - start_m - share * (end_m - start_m)) / sqrt(1.0 + share**2 + (1.0 - share) ** 2)
+        if deviation_m > _MEDIAN_SDS * self.tracker.sd_m:
+            self.tracker.sd_m *= _NOISE_STEP
+        elif self.tracker.sd_m > _LEAST_NOISE_PX * self.projection.pixel_m:
+            self.tracker.sd_m /= _NOISE_STEP
+
+
+class _Camera:
+    __slots__ = ("busy", "frames", "lanes", "plant_from_pixels", "stamp", "view_due")
+
+    def __init__(self, calibration: Calibration, lanes: list[_LaneWatch]) -> None:
+        self.plant_from_pixels = calibration.plant_from_pixels
+        self.lanes = lanes
+        self.stamp = self.view_due = -inf
+        self.frames = 0
+        self.busy = False
+
+    def track(self, stamp: float, boxes: Sequence[Box], appearances: Sequence[Iterable[float] | None] | None) -> None:
+        if appearances is not None and len(appearances) != len(boxes):
+            raise ValueError(f"there are {len(boxes)} boxes but {len(appearances)} appearance vectors")
+        _, (d, e, f), (g, h, i) = self.plant_from_pixels
+        for index, box in enumerate(boxes):
+            u, v = box[0] + 0.5 * box[2], box[1] + 0.5 * box[3]
+            depth = g * u + h * v + i
+            if not (depth > 0.0 and 0.0 <= box[4] <= 1.0):
+                continue
+            y_m = (d * u + e * v + f) / depth
+            nearest, nearest_m = None, inf
+            for lane in self.lanes:
+                projection = lane.projection
+                aside_m = abs(y_m - projection.lane.y_m)
+                if aside_m > projection.side_play_m or aside_m > nearest_m:
+                    continue
+                if span := projection.span(box, _EDGE_SDS * lane.tracker.sd_m):
+                    if nearest is not None and aside_m < nearest_m:
+                        nearest.spans.pop()
+                    if appearances is not None:
+                        span.appearance = unit(appearances[index])
+                    lane.spans.append(span)
+                    nearest, nearest_m = lane, aside_m
+        self.busy = False
+        for lane in self.lanes:
+            if lane.spans or lane.tracker.tracks:
+                spans, lane.spans = lane.spans, []
+                lane.tracker.step(stamp, spans)
+                self.busy = True
+
+
+class CameraNetwork:
+    """Tracks pieces in every lane of every camera. A piece hidden for up to `memory_s` gets its number back."""
+
+    def __init__(self, setups: Iterable[CameraSetup], travel: Travel, memory_s: float = 10.0) -> None:
+        numbers = count(1)
+        self._cameras: dict[str, _Camera] = {}
+        for setup in setups:
+            if setup.name in self._cameras:
+                raise ValueError(f"two cameras are named {setup.name}")
+            lanes = [_LaneWatch(setup, lane, travel, numbers, memory_s) for lane in setup.lanes]
+            self._cameras[setup.name] = _Camera(setup.calibration, lanes)
+        watches = [lane for camera in self._cameras.values() for lane in camera.lanes]
+        for watch in watches:
+            watch.neighbours = [other for other in watches if watch.overlaps(other)]
+
+    def frame(
+        self,
+        camera: str,
+        stamp: float,
+        boxes: Sequence[Box],
+        appearances: Sequence[Iterable[float] | None] | None = None,
+    ) -> Sequence[LaneView]:
+        """Take all the boxes of one frame. A repeated or late frame is ignored, as is a box that is in no lane."""
+        try:
+            watcher = self._cameras[camera]
+        except KeyError:
+            raise ValueError(f"there is no camera {camera}: the cameras are {', '.join(self._cameras)}") from None
+        if not 0.0 < stamp - watcher.stamp < _BREAK_S:
+            if not isfinite(stamp):
+                raise ValueError(f"a frame of camera {camera} is stamped {stamp}")
+            if abs(stamp - watcher.stamp) < _BREAK_S:
+                return ()
+            for lane in watcher.lanes:
+                lane.tracker.resume(stamp)
+            # The first view waits for the vote, or it would show a full table as empty.
+            watcher.frames, watcher.view_due = 0, stamp + _VIEW_S
+        watcher.stamp = stamp
+        watcher.frames += 1
+        if boxes or watcher.busy:
+            watcher.track(stamp, boxes, appearances)
+        if stamp < watcher.view_due:
+            return ()
+        frames, watcher.frames, watcher.view_due = watcher.frames, 0, stamp + _VIEW_S
+        return [lane.view(stamp, frames) for lane in watcher.lanes]
