@@ -1,0 +1,58 @@
+"""A column a tag, and a row a moment. An empty cell is no sample."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from passline.perception.signals.arrow import Cells, Mask, is_text, mask, pc
+from passline.perception.signals.layouts.base import Layout, Series
+from passline.perception.signals.rows import Rows
+from passline.perception.signals.spec import Tag
+from passline.perception.signals.tables import Table
+
+
+class WideLayout(Layout):
+    def __init__(self, table: Table, tags: Sequence[Tag]) -> None:
+        super().__init__(table, tags)
+        taken = frozenset(tag.name for tag in tags)
+        self._column_of = {
+            signal: column for signal in sorted(self.possible) if (column := self._column(tags[signal].name, taken))
+        }
+        self.columns += self._column_of.values()
+        self.possible = set(self._column_of)
+        self.tag_names.update(table.columns)
+        in_order = dict.fromkeys([*table.columns, *self._column_of.values()])
+        self._position = {column: position for position, column in enumerate(in_order)}
+        if not table.open_ended:
+            self.found = {signal for signal in self.possible if not tags[signal].where}
+
+    @staticmethod
+    def fits(table: Table, tags: Sequence[Tag]) -> bool:
+        return True
+
+    def needed(self, rows: Rows) -> Mask:
+        qualified = self._qualified(rows)
+        needed = np.zeros(len(rows), bool)
+        for signal, column in self._column_of.items():
+            needed |= qualified[self._tags[signal].where] & self._filled(signal, rows[column])
+            if needed.all():
+                break
+        return needed
+
+    def series(self, rows: Rows) -> Iterator[Series]:
+        qualified = self._qualified(rows)
+        every_row = np.arange(len(rows))
+        for signal, column in self._column_of.items():
+            cells, where, sampled = rows[column], self._tags[signal].where, every_row
+            if where or cells.null_count or self._table.open_ended:
+                sampled = np.flatnonzero(qualified[where] & self._filled(signal, cells))
+                cells = cells.take(sampled)
+            if len(sampled):
+                self.found.add(signal)
+                yield Series(signal, sampled, cells, self._position[column])
+
+    def _filled(self, signal: int, cells: Cells) -> Mask:
+        # JSON can tell an empty text from no value; for a number the two are the same.
+        if self._table.open_ended and is_text(cells) and self._tags[signal].kind != "text":
+            return mask(pc.not_equal(cells, ""))
+        return mask(cells.is_valid())

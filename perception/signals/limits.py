@@ -1,0 +1,11 @@
+"""Bounds that keep memory flat whatever a file holds."""
+
+CHUNK_BYTES = 2 << 20
+SEARCH_BYTES = 1 << 18
+"""The chunk of a search from the top of a file, which mostly ends within the first rows."""
+LINE_CHARACTERS = 1 << 20
+COLUMNS = 20_000
+HEAD_LINES = 100
+"""The header of a text file must lie within this many lines."""
+HELD_ROWS = 2_000_000
+"""Rows of one file that may wait to be put in order."""

@@ -1,0 +1,1 @@
+"""The time column, as whole microseconds since 1970 in UTC."""
