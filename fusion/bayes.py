@@ -1,4 +1,7 @@
-"""The Bayesian update of a distribution over states."""
+"""The Bayesian update of a distribution over states.
+
+Eq. 2, P(s' | events) proportional to P(e | s') sum(P(s' | s, e) P(s)), is `update(predict(prior, ...), ...)`.
+"""
 
 from collections.abc import Mapping
 from math import fsum
@@ -16,7 +19,7 @@ def predict(prior: Mapping[str, float], transitions: Mapping[str, Mapping[str, f
 
 
 def update(prior: Mapping[str, float], likelihood: Mapping[str, float]) -> Distribution:
-    """P(s | e) = P(e | s) P(s) / sum(P(e | s') P(s'))  (eq. 2). A state missing from `likelihood` can't give e.
+    """P(s | e) = P(e | s) P(s) / sum(P(e | s') P(s')). A state missing from `likelihood` can't give e.
 
     An event that no possible state could give is taken as a false signal, and leaves the prior as it was.
     """

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from passline.perception.cameras.calibration import Calibration, CalibrationError, Row
 from passline.perception.tracking.piece import Span
 
+_EDGE_SDS = 5.0
 _SIDE_PLAY_M = 0.35  # How far a thin piece may lie from the middle of its lane.
 
 
@@ -39,7 +40,6 @@ class LaneProjection:
             raise CalibrationError(f"{lane.area} from {lane.from_m:g} m to {lane.to_m:g} m is outside the picture")
         start, end = calibration.to_pixels(self.from_m, lane.y_m), calibration.to_pixels(self.to_m, lane.y_m)
         axis = 0 if abs(end[0] - start[0]) >= abs(end[1] - start[1]) else 1
-        self.pixel_m = (self.to_m - self.from_m) / abs(end[axis] - start[axis])
         self._upright = axis == 1
         self._mirrored = end[axis] < start[axis]
         # Beyond the range an edge is open anyway, and beyond the vanishing point it would map behind the camera.
@@ -47,9 +47,17 @@ class LaneProjection:
         self._limits_px = min(corners), max(corners)
         (a, b, c), (g, h, i) = calibration.pixels_from_plant[axis], calibration.pixels_from_plant[2]
         self._terms = a, g, b * sides_m[0] + c, h * sides_m[0] + i, b * sides_m[1] + c, h * sides_m[1] + i
+        self._depth_slope, self._depth = g, h * lane.y_m + i
+        self._determinant = abs(a * self._depth - (b * lane.y_m + c) * g)
+        self._edge_margins_m = _EDGE_SDS * self.pixel_m(self.from_m), _EDGE_SDS * self.pixel_m(self.to_m)
 
-    def span(self, box: tuple[float, float, float, float, float], margin_m: float) -> Span | None:
-        """The box along the lane, if it is in range. An end within `margin_m` of the range's edge is open."""
+    def pixel_m(self, x_m: float) -> float:
+        """How much of the lane one pixel covers there: |dx/dp| = (g x + h)^2 / |a h - b g|."""
+        depth = self._depth_slope * x_m + self._depth
+        return depth * depth / self._determinant
+
+    def span(self, box: tuple[float, float, float, float, float], y_m: float, sd_px: float) -> Span | None:
+        """The box along the lane, if it is in range. An end that noise alone could part from the edge is open."""
         left, top, width, height, confidence = box
         low_px, high_px = (top, top + height) if self._upright else (left, left + width)
         least_px, most_px = self._limits_px
@@ -67,12 +75,16 @@ class LaneProjection:
         divisor = g * head_px - a
         near_m, far_m = (near_b - near_h * head_px) / divisor, (far_b - far_h * head_px) / divisor
         head_m = near_m if near_m < far_m else far_m
-        tail_open, head_open = tail_m < self.from_m + margin_m, head_m > self.to_m - margin_m
+        tail_open = tail_m < self.from_m + self._edge_margins_m[0] * sd_px
+        head_open = head_m > self.to_m - self._edge_margins_m[1] * sd_px
         if tail_open:
             tail_m = self.from_m
         if head_open:
             head_m = self.to_m
-        return Span(tail_m, head_m, tail_open, head_open, confidence) if tail_m < head_m else None
+        if not tail_m < head_m:
+            return None
+        farther_m = head_m if g > 0.0 else tail_m
+        return Span(tail_m, head_m, tail_open, head_open, confidence, sd_px * self.pixel_m(farther_m), y_m)
 
 
 def _range_in_frame(

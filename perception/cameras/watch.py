@@ -28,7 +28,6 @@ _FIRST_NOISE_PX = 2.0
 _LEAST_NOISE_PX = 0.3
 _NOISE_STEP = 1.01
 _MEDIAN_SDS = 0.6745
-_EDGE_SDS = 5.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +50,8 @@ class _LaneWatch:
         except CalibrationError as error:
             raise CalibrationError(f"camera {setup.name}: {error}") from None
         self.travel = partial(travel, setup.name, lane.area)
-        self.tracker = LaneTracker(self.travel, self._number_for, _FIRST_NOISE_PX * self.projection.pixel_m, memory_s)
+        self.tracker = LaneTracker(self.travel, self._number_for, memory_s)
+        self.sd_px = _FIRST_NOISE_PX
         self.spans: list[Span] = []
         self.neighbours: list[_LaneWatch] = []
         self._numbers = numbers
@@ -68,13 +68,12 @@ class _LaneWatch:
         best_cost, number = 1.0, 0
         for neighbour in self.neighbours:
             tracker = neighbour.tracker
-            noise_m = 2.0 * _EDGE_SDS * max(tracker.sd_m, self.tracker.sd_m)
             for tracks, since in ((tracker.tracks, tracker.stamp), (tracker.hidden, tracker.view_stamp)):
                 for known in tracks:
                     if known.number in in_use or abs(stamp - since) > _BREAK_S:
                         continue
                     shift_m = 0.0 if known.held or since >= stamp else self.travel(known.middle_m, since, stamp)
-                    if (cost := recognition_cost(known, shift_m, newcomer, noise_m)) < best_cost:
+                    if (cost := recognition_cost(known, shift_m, newcomer)) < best_cost:
                         best_cost, number = cost, known.number
         return number or next(self._numbers)
 
@@ -88,9 +87,10 @@ class _LaneWatch:
             head_m = to_m if track.head_open and track.seen else max(min(track.head.position, to_m), tail_m)
             if track.seen or tail_m < head_m:
                 self._measure_noise(track.tails if len(track.tails) > 2 else track.heads)
+                sd_m = self.sd_px * self.projection.pixel_m(_measured_place_m(track, tail_m, head_m))
                 sightings.append(
                     Sighting(
-                        track.number, track.confidence, head_m, tail_m, track.heads, track.tails, tracker.sd_m,
+                        track.number, track.confidence, head_m, tail_m, track.heads, track.tails, sd_m,
                         track.seen, track.first_stamp,
                     )
                 )  # fmt: skip
@@ -106,10 +106,16 @@ class _LaneWatch:
         (start, start_m), (middle, middle_m), (end, end_m) = ends[:3]
         share = (middle - start) / (end - start)
         deviation_m = abs(middle_m - start_m - share * (end_m - start_m)) / sqrt(1.0 + share**2 + (1.0 - share) ** 2)
-        if deviation_m > _MEDIAN_SDS * self.tracker.sd_m:
-            self.tracker.sd_m *= _NOISE_STEP
-        elif self.tracker.sd_m > _LEAST_NOISE_PX * self.projection.pixel_m:
-            self.tracker.sd_m /= _NOISE_STEP
+        if deviation_m > _MEDIAN_SDS * self.sd_px * self.projection.pixel_m(middle_m):
+            self.sd_px *= _NOISE_STEP
+        elif self.sd_px > _LEAST_NOISE_PX:
+            self.sd_px /= _NOISE_STEP
+
+
+def _measured_place_m(track: PieceTrack, tail_m: float, head_m: float) -> float:
+    if bool(track.tails) == bool(track.heads):
+        return 0.5 * (tail_m + head_m)
+    return tail_m if track.tails else head_m
 
 
 class _Camera:
@@ -138,7 +144,7 @@ class _Camera:
                 aside_m = abs(y_m - projection.lane.y_m)
                 if aside_m > projection.side_play_m or aside_m > nearest_m:
                     continue
-                if span := projection.span(box, _EDGE_SDS * lane.tracker.sd_m):
+                if span := projection.span(box, y_m, lane.sd_px):
                     if nearest is not None and aside_m < nearest_m:
                         nearest.spans.pop()
                     if appearances is not None:

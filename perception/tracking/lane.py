@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 from passline.perception.tracking.association import Candidate, match
-from passline.perception.tracking.piece import PieceTrack, Span
+from passline.perception.tracking.piece import SUDDEN, PieceTrack, Span
 from passline.perception.tracking.recognition import carry_unseen, recognition_cost
 from passline.perception.tracking.track import WEAK_FRAMES
 
 _BIRTH_CONFIDENCE = 0.35
 _COVERED = 0.6  # The share of the shorter of two extents that the other must overlap to be on the same metal.
 _WEAK_COST = 0.5
+_FRESH_MISSES = 2
 _IDLE_VIEWS = 2
 _MOST_TRACKS = 256
 
@@ -25,20 +26,18 @@ class LaneTracker:
         self,
         travel: Callable[[float, float, float], float],
         number_for: Callable[[PieceTrack], int],
-        sd_m: float,
         memory_s: float,
     ) -> None:
         self.tracks: list[PieceTrack] = []
         self.hidden: list[PieceTrack] = []
         """Tracks that are no longer reported, but whose pieces would be known again. They stand at `view_stamp`."""
-        self.sd_m = sd_m
         self.stamp = self.view_stamp = 0.0
         self._travel = travel
         self._number_for = number_for
         self._memory_s = memory_s
 
     def step(self, stamp: float, spans: list[Span]) -> None:
-        tracks, sd_m, previous = self.tracks, self.sd_m, self.stamp
+        tracks, previous = self.tracks, self.stamp
         self.stamp = stamp
         candidates: list[Candidate] = []
         for row, track in enumerate(tracks):
@@ -47,17 +46,20 @@ class LaneTracker:
             tail_m, head_m = track.tail.position - 1.0, track.head.position + 1.0
             for column, span in enumerate(spans):
                 if tail_m < span.head_m and span.tail_m < head_m:
-                    cost = track.distance(span, stamp, sd_m)
+                    cost = track.distance(span, stamp)
+                    if SUDDEN <= cost < 1.0 and _joined_in_place(track, spans):
+                        continue
                     if cost < 1.0 and span.appearance is not None:
                         cost = track.cost(cost, span.confidence, span.appearance)
                     if cost < 1.0:
-                        # A newcomer's gate is wide, which must not win it the box of a known piece.
-                        candidates.append((cost if track.number else 0.9 + 0.1 * cost, row, column))
+                        # A newcomer's gate is wide, as is a lost track's: that must not win them a known piece's box.
+                        known = track.number and track.misses <= _FRESH_MISSES
+                        candidates.append((cost if known else 0.9 + 0.1 * cost, row, column))
         matches = match(candidates)
         newcomers = False
         for cost, row, column in matches:
             track, span = tracks[row], spans[column]
-            track.observe(span, stamp, sd_m)
+            track.observe(span, stamp)
             track.hit(span.confidence, cost, span.appearance)
             track.weak_frames = 0
             newcomers = newcomers or not track.number
@@ -81,11 +83,11 @@ class LaneTracker:
                 continue
             repeat = any(track.seen_stamp == stamp and not track.weak_frames for track in covered)
             if not repeat and span.confidence >= _BIRTH_CONFIDENCE and len(self.tracks) < _MOST_TRACKS:
-                self.tracks.append(PieceTrack(span, stamp, self.sd_m))
+                self.tracks.append(PieceTrack(span, stamp))
 
     def _share(self, span: Span, members: list[PieceTrack]) -> bool:
         """Give a span to the tracks it covers, if an end of it is an end of theirs."""
-        stamp, sd_m = self.stamp, self.sd_m
+        stamp = self.stamp
         if len(members) > 1:
             lengths_m = [track.head.position - track.tail.position for track in members]
             if sum(lengths_m) - (span.head_m - span.tail_m) > 0.5 * min(lengths_m):
@@ -94,9 +96,11 @@ class LaneTracker:
         rear, front = members[0], members[-1]
         tail_gap, head_gap = span.tail_m - rear.tail.position, span.head_m - front.head.position
         if rear is front:
-            own_tail, own_head = abs(tail_gap) < rear.gate_m(sd_m), abs(head_gap) < rear.gate_m(sd_m)
+            if rear.misses > _FRESH_MISSES or not rear.in_line_with(span):
+                return False
+            own_tail, own_head = abs(tail_gap) < rear.gate_m(), abs(head_gap) < rear.gate_m()
         else:
-            own_tail, own_head = abs(tail_gap) < rear.reach_m(stamp, sd_m), abs(head_gap) < front.reach_m(stamp, sd_m)
+            own_tail, own_head = abs(tail_gap) < rear.reach_m(stamp), abs(head_gap) < front.reach_m(stamp)
         if not (own_tail or own_head):
             return False
         if rear is front:
@@ -109,8 +113,10 @@ class LaneTracker:
                 track.shift(tail_gap if own_tail else head_gap)
                 track.tail.follow(rear.tail, track.tail.position)
                 track.head.follow(rear.tail, track.head.position)
-            track.observe(span, stamp, sd_m, own_tail and track is rear, own_head and track is front)
+            track.observe(span, stamp, own_tail and track is rear, own_head and track is front)
             track.hit(span.confidence, _WEAK_COST, None)
+            if rear is not front:
+                track.weak_frames = 0
         return True
 
     def _count_misses(self) -> None:
@@ -132,7 +138,7 @@ class LaneTracker:
             (cost, row, column)
             for row, (known, shift_m) in enumerate(lost)
             for column, newcomer in enumerate(elected)
-            if (cost := recognition_cost(known, shift_m, newcomer, 8.0 * self.sd_m)) < 1.0
+            if (cost := recognition_cost(known, shift_m, newcomer)) < 1.0
         ]
         for _, row, column in match(candidates):
             self._succeed(lost[row][0], elected[column])
@@ -149,7 +155,7 @@ class LaneTracker:
         """A piece found within another was cut from it, or was joined to it all along."""
         tail_m, head_m = newcomer.tail.position, newcomer.head.position
         for known in [track for track in self.tracks if track.number and track is not newcomer]:
-            least_m = 8.0 * self.sd_m + 0.1 * known.length_m
+            least_m = known.noise_m + 0.1 * known.length_m
             if known.overlap_m(tail_m, head_m) < _COVERED * min(head_m - tail_m, known.length_m):
                 continue
             if tail_m - known.tail.position > least_m:
@@ -176,7 +182,7 @@ class LaneTracker:
         for track in tuple(self.tracks):
             if track.seen and track.first_stamp <= self.view_stamp:
                 rolled_m = self._travel(track.middle_m, self.view_stamp, stamp) if track.held else track.rolled_m
-                track.judge_grip(rolled_m, stamp - self.view_stamp, self.sd_m)
+                track.judge_grip(rolled_m, stamp - self.view_stamp)
             track.idle_views = 0 if track.seen else track.idle_views + 1
             track.tails, track.heads, track.seen, track.moved_m, track.rolled_m = [], [], 0, 0.0, 0.0
             if track.misses and track.number:
@@ -194,6 +200,14 @@ class LaneTracker:
         self.tracks, self.hidden = [], known if stamp > self.stamp else []
         self.view_stamp = self.stamp
         self.turn_over(stamp, 0.0, 0.0)
+
+
+def _joined_in_place(track: PieceTrack, spans: list[Span]) -> bool:
+    """A longer box over where the piece should be explains more than a jump to some other box would."""
+    gate_m = track.gate_m()
+    tail_m, head_m = track.tail.position + gate_m, track.head.position - gate_m
+    longer_m = 1.25 * track.length_m + gate_m
+    return any(span.tail_m < tail_m and head_m < span.head_m > span.tail_m + longer_m for span in spans)
 
 
 def _covers(span: Span, track: PieceTrack) -> bool:

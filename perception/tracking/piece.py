@@ -6,12 +6,16 @@ from math import sqrt
 from passline.perception.tracking.kalman import Axis
 from passline.perception.tracking.track import Appearance, Track
 
+SUDDEN = 0.5
+
 _GATE_SDS = 4.0
 _BIRTH_SLIP_M_S = 1.5
 _SLIP_WANDER_M2_S3 = 0.02
 _TRAVEL_ERROR = 0.03
 _SUDDEN_SLIP_M_S = 3.0  # How far off the rollers' speed a piece can be within a frame: an end stop, a bite.
 _STRETCH_M = 0.6  # How much a stand can add to a piece before the filter has noticed.
+_SIDESTEP_M = 0.05
+_SUDDEN_MISSES = 3
 
 
 @dataclass(slots=True)
@@ -23,6 +27,8 @@ class Span:
     tail_open: bool
     head_open: bool
     confidence: float
+    sd_m: float
+    y_m: float
     appearance: Appearance | None = None
 
 
@@ -30,20 +36,20 @@ class PieceTrack(Track):
     """Each end's velocity is its slip: what it does beyond the rollers' travel, or all it does while `held`."""
 
     __slots__ = (
-        "first_stamp", "head", "head_open", "heads", "held", "idle_views", "length_m", "moved_m", "rolled_m", "seen",
-        "seen_middle_m", "seen_stamp", "tail", "tail_open", "tails", "unseen_roll_m", "weak_frames",
+        "first_stamp", "head", "head_open", "heads", "held", "idle_views", "length_m", "moved_m", "rolled_m", "sd_m",
+        "seen", "seen_middle_m", "seen_stamp", "tail", "tail_open", "tails", "weak_frames", "y_m",
     )  # fmt: skip
 
-    def __init__(self, span: Span, stamp: float, sd_m: float) -> None:
+    def __init__(self, span: Span, stamp: float) -> None:
         super().__init__(span.confidence, span.appearance)
-        self.tail = Axis(span.tail_m, sd_m * sd_m, _BIRTH_SLIP_M_S**2)
-        self.head = Axis(span.head_m, sd_m * sd_m, _BIRTH_SLIP_M_S**2)
+        self.tail = Axis(span.tail_m, span.sd_m**2, _BIRTH_SLIP_M_S**2)
+        self.head = Axis(span.head_m, span.sd_m**2, _BIRTH_SLIP_M_S**2)
         self.tail_open, self.head_open = span.tail_open, span.head_open
         self.length_m = span.head_m - span.tail_m  # Remembered while an end is out of view.
         self.first_stamp = self.seen_stamp = stamp
         self.seen_middle_m = self.middle_m
         self.held = False
-        self.unseen_roll_m = 0.0
+        self.sd_m, self.y_m = span.sd_m, span.y_m
         self.weak_frames = 0
         self.idle_views = 0
         # The rest is gathered between one view and the next.
@@ -64,19 +70,33 @@ class PieceTrack(Track):
         head.predict(elapsed_s, rolled_m, position_noise, slip_noise)
         self.rolled_m += rolled_m
         self.moved_m += rolled_m + tail.velocity * elapsed_s
-        self.unseen_roll_m += rolled_m
 
-    def distance(self, span: Span, stamp: float, sd_m: float) -> float:
-        """How badly the span fits as the whole of this piece, from 0. At 1 or more it does not."""
-        tail, head = self.tail, self.head
+    def distance(self, span: Span, stamp: float) -> float:
+        """How badly the span fits as the whole of this piece.
+
+        Under `SUDDEN` it is within the Mahalanobis gate (eq. 16). From there to 1 it fits only if the piece's speed
+        has changed at a stroke. At 1 it does not fit.
+        """
+        tail, head, sd_m = self.tail, self.head, span.sd_m
         tail_gap, head_gap = span.tail_m - tail.position, span.head_m - head.position
         if span.tail_open or span.head_open or self.tail_open or self.head_open:
             tail_gap, head_gap = self._least_gaps(span, tail_gap, head_gap)
         growth_m = head_gap - tail_gap
         noise_m = 2.0 * _GATE_SDS * sd_m
-        if growth_m < -noise_m or growth_m > noise_m + min(_STRETCH_M, 0.25 * self.length_m):
+        if growth_m < -noise_m:
             return 1.0
-        return (abs(tail_gap) + abs(head_gap)) / (2.0 * self.reach_m(stamp, sd_m))
+        if growth_m > noise_m:
+            # Only a stand makes a piece longer, and only as the piece moves.
+            stretch_m = 2.0 * abs(self.middle_m - self.seen_middle_m) if self.number else _STRETCH_M
+            if growth_m > noise_m + min(stretch_m, _STRETCH_M, 0.25 * self.length_m):
+                return 1.0
+        gap_m = sqrt(0.5 * (tail_gap * tail_gap + head_gap * head_gap))
+        gate_m = _GATE_SDS * sqrt(tail.variance + sd_m * sd_m)
+        if gap_m < gate_m:
+            return SUDDEN * gap_m / gate_m
+        if not self.number or self.misses > _SUDDEN_MISSES or not self.in_line_with(span):
+            return 1.0
+        return min(1.0, SUDDEN + (1.0 - SUDDEN) * gap_m / self.reach_m(stamp))
 
     def _least_gaps(self, span: Span, tail_gap: float, head_gap: float) -> tuple[float, float]:
         """An open end is only a bound, so suppose it to be wherever within that bound fits best."""
@@ -93,21 +113,28 @@ class PieceTrack(Track):
             head_gap = max(head_gap, head_fit) if span.head_open else min(head_gap, head_fit)
         return tail_gap, head_gap
 
-    def gate_m(self, sd_m: float) -> float:
-        """The Mahalanobis gate of one end (eq. 16), as a distance."""
-        return _GATE_SDS * sqrt(self.tail.variance + sd_m * sd_m)
+    def in_line_with(self, span: Span) -> bool:
+        """Glare seldom lies exactly in a piece's line, so this is asked of every doubtful match."""
+        return abs(span.y_m - self.y_m) < _SIDESTEP_M + _GATE_SDS * span.sd_m
 
-    def reach_m(self, stamp: float, sd_m: float) -> float:
+    def gate_m(self) -> float:
+        """The Mahalanobis gate of one end, as a distance."""
+        return _GATE_SDS * sqrt(self.tail.variance + self.sd_m**2)
+
+    def reach_m(self, stamp: float) -> float:
         """The gate, widened for a sudden stop or start, but not so far that a neighbour would fit it."""
-        if not self.number:
-            return self.gate_m(sd_m)
-        sudden_m = abs(self.unseen_roll_m) + _SUDDEN_SLIP_M_S * (stamp - self.seen_stamp)
-        return self.gate_m(sd_m) + min(sudden_m, 0.4 * self.length_m)
+        sudden_m = abs(self.middle_m - self.seen_middle_m) + _SUDDEN_SLIP_M_S * (stamp - self.seen_stamp)
+        return self.gate_m() + min(sudden_m, 0.4 * self.length_m)
 
-    def observe(self, span: Span, stamp: float, sd_m: float, own_tail: bool = True, own_head: bool = True) -> None:
+    @property
+    def noise_m(self) -> float:
+        """The most by which two measurements of a length can differ."""
+        return 2.0 * _GATE_SDS * self.sd_m
+
+    def observe(self, span: Span, stamp: float, own_tail: bool = True, own_head: bool = True) -> None:
         """Take from the span those ends that are this piece's own. An end that isn't measured follows the other."""
         tail, head = self.tail, self.head
-        noise = sd_m * sd_m
+        noise = span.sd_m * span.sd_m
         elapsed_s = stamp - self.seen_stamp
         tail_moved = head_moved = None
         if own_tail and not span.tail_open:
@@ -136,7 +163,7 @@ class PieceTrack(Track):
         self.seen += 1
         self.seen_stamp = stamp
         self.seen_middle_m = tail.position + 0.5 * visible_m
-        self.unseen_roll_m = 0.0
+        self.sd_m, self.y_m = span.sd_m, span.y_m
 
     def reshape(self, tail_m: float | None = None, head_m: float | None = None) -> None:
         """Move an end to where it has turned out to be. What was measured of it belonged to other metal."""
@@ -152,10 +179,10 @@ class PieceTrack(Track):
         self.head.position += distance_m
         self.moved_m += distance_m
 
-    def judge_grip(self, rolled_m: float, elapsed_s: float, sd_m: float) -> None:
+    def judge_grip(self, rolled_m: float, elapsed_s: float) -> None:
         """Decide from the last view's travel whether the piece rides the rollers or stands on them."""
-        if abs(rolled_m) < 2.0 * _GATE_SDS * sd_m:
-            held = self.held and abs(self.moved_m) < _GATE_SDS * sd_m
+        if abs(rolled_m) < self.noise_m:
+            held = self.held and abs(self.moved_m) < 0.5 * self.noise_m
         else:
             held = abs(self.moved_m) < 0.25 * abs(rolled_m)
         if held != self.held:

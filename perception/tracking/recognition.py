@@ -6,8 +6,9 @@ _LENGTH_TOLERANCE = 0.05
 _STOPPED_UNSEEN_COST = 0.8
 
 
-def recognition_cost(known: PieceTrack, shift_m: float, newcomer: PieceTrack, noise_m: float) -> float:
+def recognition_cost(known: PieceTrack, shift_m: float, newcomer: PieceTrack) -> float:
     """The cost of taking `newcomer` to be `known`, which has moved on by `shift_m`. At 1 or more it is not."""
+    noise_m = max(known.noise_m, newcomer.noise_m)
     tail_m, head_m = newcomer.whole_extent_m()
     known_tail_m, known_head_m = known.whole_extent_m()
     is_whole = not (newcomer.tail_open or newcomer.head_open)
