@@ -15,6 +15,9 @@ Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 
+# A PLC pads its strings with NUL, and joining files end to end leaves byte-order marks inside.
+_PADDING = " \t\0\u00a0\u200b\ufeff"
+
 
 def is_text(cells: Cells) -> bool:
     return bool(pa.types.is_string(cells.type))
@@ -39,7 +42,8 @@ def tidy(cells: Cells) -> Cells:
     """Text without the spaces around it; a cell of spaces alone becomes null."""
     characters = cells.buffers()[2] if is_text(cells) else None
     # Looking for a space in the raw bytes is many times cheaper than trimming, and most columns have none.
-    if not characters or np.frombuffer(characters, np.uint8).min() > ord(" "):
+    # As signed bytes, all that is not ASCII counts as a possible space.
+    if not characters or np.frombuffer(characters, np.int8).min() > ord(" "):
         return cells
-    trimmed = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
+    trimmed = pc.utf8_trim(cells, _PADDING)
+    return pc.if_else(pc.and_(pc.equal(trimmed, ""), pc.not_equal(cells, "")), None, trimmed)

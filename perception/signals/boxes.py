@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from passline.perception.signals import limits, names
-from passline.perception.signals.arrow import Cells, Floats, Mask
+from passline.perception.signals.arrow import Cells, Floats, Mask, mask
 from passline.perception.signals.merge import MergedSources
 from passline.perception.signals.rows import Rows
 from passline.perception.signals.source import Source, TimedRows
@@ -39,7 +39,7 @@ class _BoxColumns:
         # A row with only its time is a frame, so only rows with nothing at all are passed over.
         needed = np.zeros(len(rows), bool)
         for column in rows.table.column_names:
-            needed |= rows[column].is_valid().to_numpy(zero_copy_only=False)
+            needed |= mask(rows[column].is_valid())
             if needed.all():
                 break
         return needed

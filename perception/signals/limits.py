@@ -1,6 +1,6 @@
 """Bounds that keep memory flat whatever a file holds."""
 
-CHUNK_BYTES = 2 << 20
+CHUNK_BYTES = 4 << 20
 SEARCH_BYTES = 1 << 18
 """The chunk of a search from the top of a file, which mostly ends within the first rows."""
 LINE_CHARACTERS = 1 << 20

@@ -73,22 +73,23 @@ class Numerals:
             try:
                 known[code] = words[text.lower()] if words and text.lower() in words else self.read_one(text)
             except ValueError as error:
-                raise BadCell(int(np.argmax(codes == code)), str(error)) from error
+                raise BadCell(int(np.argmax(codes == code)), f"{quoted(text)} {error}") from error
         return known[codes]
 
     def read_one(self, text: str) -> float:
+        """Raises ValueError with the end of a sentence that starts with the text."""
         text = text.strip().replace("\u2212", "-")
         if means_no_value(text):
             return math.nan
         if not looks_numeric(text):
-            raise NotANumber(f"{quoted(text)} is not a number. Correct it, or leave the cell empty.")
+            raise NotANumber("is not a number. Correct it, or leave the cell empty.")
         mark = self._settled_mark() if "," in text else self._mark_for_points() if "." in text else "."
         if mark is None:
-            raise ValueError(f"{quoted(text)} may hold a decimal mark or thousands. Declare {_STATEMENTS}.")
+            raise ValueError(f"may hold a decimal mark or thousands. Declare {_STATEMENTS}.")
         if not _NUMERAL[mark].fullmatch(text) or (mark == "," and self._assumed_point):
             usual = "comma" if mark == "," and not self._assumed_point else "point"
             raise ValueError(
-                f"{quoted(text)} does not fit the decimal {usual} of this file. "
+                f"does not fit the decimal {usual} of this file. "
                 f"Correct it, or declare {_STATEMENTS}, whichever holds throughout."
             )
         number = float(re.sub(rf"[^-+0-9eE{mark}]", "", text).replace(",", "."))

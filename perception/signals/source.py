@@ -85,7 +85,8 @@ class Source:
             times_us, valid = times.read(rows, needed)
             if valid.any():
                 self.rows += int(valid.sum())
-                self.last_time_us = max(int(times_us[valid].max()), self.last_time_us or _DAWN_US)
+                so_far_us = _DAWN_US if self.last_time_us is None else self.last_time_us
+                self.last_time_us = int(times_us[valid].max(initial=so_far_us))
             needed_rows += int(needed.sum())
             wanted = needed & ~self._late(rows, times_us, needed)
             timed = TimedRows(rows, times_us)

@@ -19,7 +19,8 @@ class LongLayout(Layout):
         free = _unqualifying_columns(table, tags)
         self._tag_column = names.usual(free, names.TAG)[0]
         self._value_column = names.usual(free, names.VALUE)[0]
-        self._quality_column = next(iter(names.usual(free, names.QUALITY)), None)
+        # In JSON, the quality may be written only once it is bad.
+        self._quality_column = next(iter(names.usual(free, names.QUALITY)), self._column("quality"))
         for column in filter(None, (self._tag_column, self._value_column, self._quality_column)):
             self.columns.append(self._header.find(column) or column)
         self._signals_named: dict[str, list[int]] = {}

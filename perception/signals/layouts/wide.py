@@ -44,7 +44,7 @@ class WideLayout(Layout):
         every_row = np.arange(len(rows))
         for signal, column in self._column_of.items():
             cells, where, sampled = rows[column], self._tags[signal].where, every_row
-            if where or cells.null_count or self._table.open_ended:
+            if where or cells.null_count or self._may_be_empty(signal, cells):
                 sampled = np.flatnonzero(qualified[where] & self._filled(signal, cells))
                 cells = cells.take(sampled)
             if len(sampled):
@@ -52,7 +52,8 @@ class WideLayout(Layout):
                 yield Series(signal, sampled, cells, self._position[column])
 
     def _filled(self, signal: int, cells: Cells) -> Mask:
-        # JSON can tell an empty text from no value; for a number the two are the same.
-        if self._table.open_ended and is_text(cells) and self._tags[signal].kind != "text":
-            return mask(pc.not_equal(cells, ""))
-        return mask(cells.is_valid())
+        return mask(pc.not_equal(cells, "") if self._may_be_empty(signal, cells) else cells.is_valid())
+
+    def _may_be_empty(self, signal: int, cells: Cells) -> bool:
+        """An empty text is a value for a text tag, and no sample for any other."""
+        return self._table.has_empty_texts and is_text(cells) and self._tags[signal].kind != "text"

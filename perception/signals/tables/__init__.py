@@ -1,5 +1,6 @@
 """Kinds of file. Each turns bytes into named columns of cells, and knows nothing of what the cells mean."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from passline.perception.signals.tables.json_lines import JsonLinesTable
 from passline.perception.signals.tables.text import TextFile
 
 __all__ = ["Table", "open_table"]
+
+_OPENS_AN_OBJECT = re.compile(r"""\s*\{\s*(["'}]|$)""")
 
 
 def open_table(path: Path, file_format: FileFormat, expected: Collection[str]) -> Table:
@@ -30,8 +33,8 @@ def open_table(path: Path, file_format: FileFormat, expected: Collection[str]) -
     first = next((line.strip() for line in head if line.strip()), None)
     if first is None:
         raise RecordingError(f"{path}: the file is empty.")
-    if first.startswith("{"):
-        return JsonLinesTable(text, head)
     if first == "[" or first.startswith("[{"):
         raise RecordingError(f"{path}: this is a JSON array. Save it as JSON Lines, one object a line.")
+    if any(map(_OPENS_AN_OBJECT.match, head)):
+        return JsonLinesTable(text, head)
     return DelimitedTable(text, head, file_format, expected)

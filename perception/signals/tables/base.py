@@ -11,6 +11,8 @@ from passline.perception.signals.spec import RecordingError
 class Table(ABC):
     open_ended = False
     """Whether later rows may bring columns that `columns` lacks."""
+    has_empty_texts = True
+    """Whether a cell can hold an empty text, as distinct from nothing."""
     localized = False
     """Whether numbers were written for people, so that a declared decimal mark applies."""
     suggests_point = True

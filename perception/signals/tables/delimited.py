@@ -26,6 +26,7 @@ class _HeaderLine:
 
 
 class DelimitedTable(Table):
+    has_empty_texts = False
     localized = True
 
     def __init__(self, text: TextFile, head: list[str], file_format: FileFormat, expected: Collection[str]) -> None:

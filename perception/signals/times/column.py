@@ -73,7 +73,7 @@ class TimeColumn:
 
     def repeats_header(self, rows: Rows) -> Mask:
         """Which rows are the header again, as in files joined end to end."""
-        cells = rows.table.column(self._columns[-1])
+        cells = rows[self._columns[-1]]
         return mask(pc.equal(cells, self._columns[-1])) if is_text(cells) else np.zeros(len(rows), bool)
 
     def _read(self, cells: Cells) -> Reading:

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from passline.perception.signals.arrow import Cells, Floats, Ints, Mask, distinct
-from passline.perception.signals.numerals import Numerals
+from passline.perception.signals.numerals import NotANumber, Numerals
 from passline.perception.signals.rows import BadCell
 from passline.perception.signals.spec import FileFormat, RecordingError
 from passline.perception.signals.times.reading import SECOND_US, Reading
@@ -45,13 +45,15 @@ class Counts:
             return self._numerals.read(cells)
         except BadCell:
             texts, codes = distinct(cells)
-        numbers = np.full(len(texts), np.nan)
+        numbers, causes = np.full(len(texts), np.nan), dict[int, str]()
         for code, text in enumerate(texts):
             try:
                 numbers[code] = self._numerals.read_one(text)
+            except NotANumber:
+                continue
             except ValueError as error:
-                if not reading.faults:
-                    reading.refuse(codes == code, str(error).partition('" ')[2])
+                causes[code] = str(error)
+        reading.refuse_texts(codes, causes)
         return numbers[codes]
 
 

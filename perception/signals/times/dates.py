@@ -12,6 +12,7 @@ _MONTH_NUMBER = {
 }
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]?\s+")
 _FIELD = re.compile(r"([0-9]+)(?:st|nd|rd|th)?|([a-z]+)")
+_MAY_START_WITH_THE_YEAR = re.compile(r"[0-9]{2}-[0-9]{2}-[0-9]{2}")
 _NOT_A_DATE = "has no valid date. Write it as in 2027-01-04T06:00:00Z."
 
 
@@ -30,7 +31,7 @@ def read_date(text: str, order: Callable[[], DateOrder | None]) -> date:
     if len(numbers[0]) == 4:
         return _date(numbers[0], int(numbers[1]), int(numbers[2]))
     first, second = int(numbers[0]), int(numbers[1])
-    settled = "day first" if first == second else order()
+    settled = "day first" if first == second and not _MAY_START_WITH_THE_YEAR.fullmatch(text) else order()
     if settled is None:
         raise ValueError("may start with the day or with the month. Declare `time day first` or `time month first`.")
     day_number, month = (first, second) if settled == "day first" else (second, first)
@@ -40,6 +41,8 @@ def read_date(text: str, order: Callable[[], DateOrder | None]) -> date:
 
 
 def evident_order(text: str) -> DateOrder | None:
+    if _MAY_START_WITH_THE_YEAR.fullmatch(text):
+        return None
     fields = _fields(text)
     if len(fields) != 3 or not all(field.isdigit() for field in fields) or max(map(len, fields[:2])) > 2:
         return None

@@ -22,6 +22,11 @@ class Reading:
         if rows.any():
             self.faults.append((rows, cause))
 
+    def refuse_texts(self, codes: Ints, causes: dict[int, str]) -> None:
+        """Refuses the rows whose text, given by its code, has a cause."""
+        for cause in dict.fromkeys(causes.values()):
+            self.refuse(np.isin(codes, [code for code in causes if causes[code] == cause]), cause)
+
     @property
     def valid(self) -> Mask:
         valid = np.ones(len(self.times_us), bool)

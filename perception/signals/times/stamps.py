@@ -55,14 +55,13 @@ class Stamps:
             "is not a date with a time of day. Write it as in 2027-01-04T06:00:00Z.",
         )
         dates, which_date = distinct(_part(parts, "date"))
-        days, causes = np.zeros(len(dates), np.int64), dict[str, list[int]]()
+        days, causes = np.zeros(len(dates), np.int64), dict[int, str]()
         for code, text in enumerate(dates):
             try:
                 days[code] = (read_date(text, lambda: self._order) - date(1970, 1, 1)).days
             except ValueError as error:
-                causes.setdefault(str(error), []).append(code)
-        for cause, codes in causes.items():
-            reading.refuse(np.isin(which_date, codes), cause)
+                causes[code] = str(error)
+        reading.refuse_texts(which_date, causes)
         reading.times_us += days[which_date] * DAY_US
         return reading, np.array([not offset for offset in offsets], bool)[which_offset]
 
