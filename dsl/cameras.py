@@ -1,0 +1,45 @@
+"""Checks a camera: what it sees and how its pixels map to the plant."""
+
+from passline.dsl.diagnostics import Problem
+from passline.dsl.model import Camera, Lane, Point, Pose
+from passline.dsl.names import Names
+from passline.dsl.options import Options, measure, positive, quantity
+from passline.dsl.syntax import Node
+from passline.dsl.units import LENGTH, TIME, Dimension
+
+_PIXELS: Dimension = (("px", 1),)
+
+
+def check_camera(names: Names, node: Node) -> None:
+    name = names.claim(node[0])
+    options = Options(node[0], node.parts[1:], repeatable=("sees", "point_pair"))
+    lanes = tuple(_lane(names, sees) for sees in options.all("sees") or [options.need("sees AREA from 0 m to 9 m")])
+    points = tuple((_point(place, 2, LENGTH), _point(pixel, 2, ())) for place, pixel in options.all("point_pair"))
+    frame, mounted = options.get("frame"), options.get("mounted")
+    pose = None
+    if mounted:
+        options.refuse("a camera is calibrated by points or by its mounting, not both", "point_pair")
+        options.need("frame (1920, 1080)", "frame")
+        pose = Pose(positive(mounted[2], _PIXELS), _point(mounted[0], 3, LENGTH), _point(mounted[1], 2, LENGTH))
+    elif len(points) < 4:
+        hint = "add lines like `point (0 m, -1 m) is pixel (20, 640)`"
+        raise Problem(node[0].span, f"{name} needs four points or more, or its mounting", hint)
+    width, delay = options.amount("piece_width", LENGTH, Camera.piece_width), options.amount("delay", TIME, Camera.delay)
+    names.add(Camera(name, lanes, points, pose, _point(frame[0], 2, ()) if frame else None, width, delay))
+
+
+def _lane(names: Names, sees: Node) -> Lane:
+    area = names.area(sees[0])
+    start, end = quantity(sees[1], LENGTH), quantity(sees[2], LENGTH)
+    if area.start is None or area.end is None:
+        raise Problem(sees[0].span, f"a camera watches tables, and {area.name} has slots")
+    if max(start, area.start) >= min(end, area.end):
+        hint = f"it runs from {area.start:g} m to {area.end:g} m"
+        raise Problem(sees.span, f"this stretch covers nothing of {area.name}", hint)
+    return Lane(area.name, start, end, quantity(sees[3], LENGTH) if sees[3] else 0.0)
+
+
+def _point(node: Node, size: int, dimension: Dimension) -> Point:
+    if len(node.parts) != size:
+        raise Problem(node.span, f"{size} values are needed here")
+    return tuple(quantity(part, _PIXELS if measure(part)[1] == _PIXELS and not dimension else dimension) for part in node)

@@ -1,0 +1,218 @@
+"""One rule as a chain of CLIPS rules, called stages.
+
+Joins and tests on stored values go on the left-hand side, for Rete. From the first value that Python computes, the
+conditions go on the right, so that it is computed once, and not at all if an earlier rule stops the event. A later
+join, a choice of the least and a wait each begin a new stage, which is handed the variables in a fact.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from passline.dsl.clips_terms import Terms, slot_name
+from passline.dsl.program import Expr, Join, Least, Let, Rule, Step, Test, Wait
+
+
+
+@dataclass
+class Stage:
+    """What the engine needs to read a stage's firing: `sent` names the values that CLIPS reports, in order."""
+
+    rule: Rule
+    template: str
+    slots: list[str]
+    sent: list[str] = field(default_factory=list)
+    shown: list[tuple[Expr, int]] = field(default_factory=list)  # values for the trace, by place in `sent`
+    arguments: list[list[Expr | int]] = field(default_factory=list)  # of each action: a constant or a place
+    wait: Wait | None = None  # then `arguments` has its limit, piece and place, and the next stage resumes it
+    scored: bool = False
+    text: str = ""
+
+
+def compile_rule(rule: Rule, first_stage: int, salience: int) -> list[Stage]:
+    return _RuleWriter(rule, first_stage, salience).write()
+
+
+def event_template(event: str) -> str:
+    return f"event-{event}"
+
+
+class _RuleWriter:
+    def __init__(self, rule: Rule, first_stage: int, salience: int) -> None:
+        self.rule, self.first_stage, self.salience = rule, first_stage, salience
+        used = dict.fromkeys(part.value for part in rule.expressions() if part.op == "variable")
+        self.variables = [name for name in used if name.startswith("event.")]
+        self.computed: dict[Expr, str] = {}
+        self.shown: dict[Expr, str | None] = {}
+        self.stages: list[Stage] = []
+        self.temporaries = 0
+        self._begin(event_template(rule.event))
+
+    def write(self) -> list[Stage]:
+        for step in self.rule.steps:
+            self._step(step)
+        stage = self.stages[-1]
+        self._report([action.arguments for action in self.rule.actions])
+        stage.shown = [(expr, self._send(name or self.terms.value(expr))) for expr, name in self.shown.items()]
+        stop = " (retract *)" if any(action.name == "stop" for action in self.rule.actions) else ""
+        self._finish(self._fire() + stop)
+        return self.stages
+
+    def _begin(self, template: str) -> None:
+        self.stages.append(Stage(self.rule, template, list(self.variables)))
+        self.patterns: dict[Expr, dict[str, str]] = {}
+        self.left: list[Expr | str] = []  # a variable stands for its object pattern
+        self.right: list[str] = []
+        self.open_ifs = 0
+        self.terms = Terms(self.first_stage + len(self.stages) - 1, self.computed)
+
+    def _step(self, step: Step) -> None:
+        match step:
+            case Test(condition):
+                self._test(condition)
+            case Let(variable, value):
+                self.right.append(f"(bind ?{variable.value} {self._compute(value)})")
+                self._declare(variable)
+            case Join(variable, conditions, negated):
+                if self.right:
+                    self._hand_over("{}")
+                (self._exclude if negated else self._join)(variable, conditions)
+            case Least(score):
+                self.right.append(f"(bind ?least-score {self._compute(score)})")
+                self._hand_over(f"(if (is-least {self._next_template()} ?least-score) then {{}})", scored=True)
+            case Wait():
+                self._wait(step)
+
+    def _declare(self, variable: Expr) -> None:
+        self.variables.append(variable.value)
+        self.shown[variable] = f"?{variable.value}"
+
+    def _test(self, condition: Expr) -> None:
+        if self.right or any(part.op == "call" and part not in self.computed for part in condition.walk()):
+            self._compute(condition)
+            self.right.append(f"(if {self.terms.holds(condition)} then")
+            self.open_ifs += 1
+        else:
+            self.left.append(f"(test {self.terms.holds(condition)})")
+        for leaf in _leaves(condition):
+            if leaf.type.name == "number" or leaf.value == "read signal":
+                self.shown.setdefault(leaf, self.computed.get(leaf))
+
+    def _compute(self, expr: Expr) -> str:
+        """Binds each of Python's values in `expr` that is not at hand, innermost first."""
+        for call in reversed([part for part in expr.walk() if part.op == "call"]):
+            if call not in self.computed:
+                self.computed[call] = self._bind(self.terms.value(call))
+        return self.terms.value(expr)
+
+    def _bind(self, text: str) -> str:
+        self.temporaries += 1
+        self.variables.append(name := f"value-{self.temporaries}")
+        self.right.append(f"(bind ?{name} {text})")
+        return f"?{name}"
+
+    def _join(self, variable: Expr, conditions: tuple[Expr, ...]) -> None:
+        slots: dict[str, str] = {"name": f"?{variable.value}"}
+        rest = [condition for condition in conditions if not self._constrain(variable, slots, condition)]
+        self.patterns[variable] = slots
+        self.left.append(variable)
+        self._declare(variable)
+        for condition in rest:
+            self._test(condition)
+
+    def _exclude(self, variable: Expr, conditions: tuple[Expr, ...]) -> None:
+        slots: dict[str, str] = {"name": f"?{variable.value}"}
+        rest = [condition for condition in conditions if not self._constrain(variable, slots, condition)]
+        tests = "".join(f" (test {self.terms.holds(condition)})" for condition in rest)
+        self.left.append(f"(not (and {_pattern(variable, slots)}{tests}))")
+
+    def _constrain(self, variable: Expr, slots: dict[str, str], condition: Expr) -> bool:
+        """Puts an equality into the pattern, where Rete looks it up by hash instead of trying every piece."""
+        if condition.op != "operator" or condition.value != "is":
+            return False
+        subject, other = condition.arguments
+        if subject == variable and other.op == "variable":
+            slots["name"] += f"&?{other.value}"
+            return True
+        is_own_field = subject.op == "field" and subject.arguments[0] == variable
+        if not is_own_field or subject.type.name == "number" or variable in other.walk():
+            return False
+        slot = slot_name(subject.value)
+        if slot in slots or not (term := self._simple_term(other)):
+            return False
+        slots[slot] = term
+        return True
+
+    def _simple_term(self, expr: Expr) -> str | None:
+        if expr.op in ("constant", "equipment", "variable") or expr in self.computed:
+            return self.terms.value(expr)
+        if expr.op == "field" and (slots := self.patterns.get(owner := expr.arguments[0])):
+            return slots.setdefault(slot_name(expr.value), f"?{owner.value}.{expr.value}")
+        return None
+
+    def _next_template(self) -> str:
+        return f"{self.rule.name}-{len(self.stages) + 1}"
+
+    def _hand_over(self, wrapper: str, scored: bool = False) -> None:
+        template = self._next_template()
+        slots = "".join(f" ({name} ?{name})" for name in (*self.variables, *["least-score"] * scored))
+        self._finish(wrapper.replace("{}", f"(assert ({template}{slots}))"))
+        self._begin(template)
+        self.stages[-1].scored = scored
+
+    def _wait(self, wait: Wait) -> None:
+        for expr, name in self.shown.items():
+            self.shown[expr] = name or self._bind(self.terms.value(expr))
+        self._report([(wait.limit, wait.piece, wait.at)])
+        stage = self.stages[-1]
+        stage.wait = wait
+        stage.shown = [(expr, self._send(name or "")) for expr, name in self.shown.items()]
+        for name in self.variables:
+            self._send(f"?{name}")
+        template = self._next_template()
+        self._finish(self._fire())
+        self.computed.clear()
+        self.shown = {expr: name for expr, name in self.shown.items() if expr.op == "variable"}
+        self._begin(template)
+
+    def _report(self, argument_lists: list[tuple[Expr, ...]]) -> None:
+        for arguments in argument_lists:
+            places = [expr if expr.op == "constant" else self._send(self._compute(expr)) for expr in arguments]
+            self.stages[-1].arguments.append(places)
+
+    def _send(self, text: str) -> int:
+        sent = self.stages[-1].sent
+        if text not in sent:
+            sent.append(text)
+        return sent.index(text)
+
+    def _fire(self) -> str:
+        return f"({' '.join(['python-function py-fire', str(self.terms.stage), *self.stages[-1].sent])})"
+
+    def _finish(self, ending: str) -> None:
+        stage, number = self.stages[-1], len(self.stages)
+        slots = "".join(f" ({name} ?{name})" for name in stage.slots)
+        left = [_pattern(part, self.patterns[part]) if isinstance(part, Expr) else part for part in self.left]
+        lines = [
+            f"(defrule rule-{self.rule.name}{f'-{number}' if number > 1 else ''}",
+            f"(declare (salience {self.salience - number + 1}))",
+            f"({stage.template}{slots})",
+            *left,
+            "=>",
+            *self.right,
+            ending + ")" * self.open_ifs + ")",
+        ]
+        stage.text = "\n  ".join(lines)
+
+
+def _pattern(variable: Expr, slots: dict[str, str]) -> str:
+    constraints = "".join(f" ({slot} {term})" for slot, term in slots.items())
+    return f"(object (is-a {variable.type.name}-kind){constraints})"
+
+
+def _leaves(expr: Expr) -> Iterator[Expr]:
+    """The named values that a condition compares."""
+    if expr.op == "operator":
+        for argument in expr.arguments:
+            yield from _leaves(argument)
+    elif expr.op != "constant" and expr.span:
+        yield expr

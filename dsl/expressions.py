@@ -1,0 +1,259 @@
+"""Gives each expression a type, and refuses those whose names or units are wrong."""
+
+import operator
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from passline.dsl import units
+from passline.dsl import vocabulary as words
+from passline.dsl.diagnostics import Problem, Span, UnknownName
+from passline.dsl.model import Equipment, Signal
+from passline.dsl.options import measure
+from passline.dsl.parser import parse_expression
+from passline.dsl.program import Expr, Program
+from passline.dsl.syntax import Node, unescape
+from passline.dsl.vocabulary import FIELDS, LENGTH, TEXT, TIME, TRUTH, UNKNOWN, Type, number
+
+_BRACES = re.compile(r"\\.|\{([^{}]*)\}")
+_SAME_UNIT_FUNCTIONS = {"abs": 1, "min": 2, "max": 2, "hypot": 2}
+_FOLDS: dict[str, Callable[..., Any]] = {
+    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "abs": abs},
+    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "is": operator.eq},
+    **{"min": min, "max": max, "not": operator.not_},
+}
+
+
+def constant(value: Any, kind: Type, span: Span | None = None) -> Expr:
+    return Expr("constant", kind, value, span=span)
+
+
+def operation(name: str, kind: Type, *arguments: Expr) -> Expr:
+    return Expr("operator", kind, name, arguments)
+
+
+def kind_of(item: Equipment) -> Type:
+    return Type(type(item).__name__.lower())
+
+
+def signal_type(signal: Signal) -> Type:
+    return {"bit": TRUTH, "text": TEXT}.get(signal.kind) or number(signal.dimension)
+
+
+NOTHING = constant(None, UNKNOWN)
+
+
+def fold(expr: Expr, equipment: Equipment | None = None) -> Any:
+    """The value of an expression that needs only constants and the declared fields of `equipment`."""
+    if expr.op == "constant":
+        return expr.value
+    if expr.op == "field" and equipment and expr.value in FIELDS[kind_of(equipment).name]:
+        return getattr(equipment, expr.value)
+    if expr.op == "operator" and expr.value in _FOLDS:
+        values = [fold(argument, equipment) for argument in expr.arguments]
+        if None not in values and not (expr.value == "/" and values[1] == 0):
+            return _FOLDS[expr.value](*values)
+    raise LookupError
+
+
+class Scope:
+    """The names in force at one place in a rule. Inside `with`, a bare field belongs to `subject`."""
+
+    def __init__(self, program: Program, event_fields: Mapping[str, Type] | None = None) -> None:
+        self.program = program
+        self.event_fields = event_fields
+        self.variables: dict[str, Expr] = {}
+        self.subject: Expr | None = None
+
+    def declare(self, name: Node, kind: Type) -> Expr:
+        if name.text in self.variables or name.text in ("event", "now", "true", "false", "unknown"):
+            raise Problem(name.span, f"{name.text} already stands for something in this rule", "choose another name")
+        self.variables[name.text] = Expr("variable", kind, name.text, span=name.span)
+        return self.variables[name.text]
+
+    def fields(self, kind: Type) -> dict[str, Type]:
+        added = {name: attribute.type for name, attribute in self.program.attributes.get(kind.name, {}).items()}
+        return {**FIELDS.get(kind.name, {}), **added, **dict(kind.parts)}
+
+    def expect(self, node: Node, wanted: Type) -> Expr:
+        return self.convert(self.check(node), wanted) if node else NOTHING
+
+    def convert(self, expr: Expr, wanted: Type) -> Expr:
+        """A machine stands for its position where a length is needed, and a detector for its reading."""
+        if wanted.accepts(expr.type):
+            return expr
+        if wanted == LENGTH and "position" in FIELDS.get(expr.type.name, {}):
+            return Expr("field", LENGTH, "position", (expr,), expr.span)
+        if wanted == TRUTH and expr.type == words.DETECTOR:
+            return Expr("call", TRUTH, "covered", (expr,), expr.span)
+        is_bare_number = wanted.name == "number" and expr.op == "constant" and expr.type == words.NUMBER
+        if is_bare_number and expr.value == 0:
+            return replace(expr, type=wanted)
+        assert expr.span
+        hint = f"give its unit: {expr.span.text} {units.symbol(wanted.dimension)}" if is_bare_number else ""
+        raise Problem(expr.span, f"{wanted} is needed here, not {expr.type}", hint)
+
+    def check(self, node: Node) -> Expr:
+        check: Callable[[Node], Expr] = getattr(self, f"_{node.kind.lower()}")
+        return replace(check(node), span=node.span)
+
+    def quantity(self, node: Node) -> Expr:
+        expr = self.check(node)
+        if expr.type.name == "number":
+            return expr
+        if "position" in FIELDS.get(expr.type.name, {}):
+            return self.convert(expr, LENGTH)
+        raise Problem(node.span, f"a number is needed here, not {expr.type}")
+
+    def _alike(self, *exprs: Expr) -> list[Expr]:
+        """Brings values to one type: that of the first which is not a bare constant."""
+        lead = next((e for e in exprs if e.op != "constant" or e.type not in (words.NUMBER, UNKNOWN)), exprs[0])
+        wanted = next((e.type for e in exprs if e.type != UNKNOWN and e.type.accepts(lead.type)), lead.type)
+        wanted = words.THING if wanted.name in words.KINDS and words.EQUIPMENT in [e.type for e in exprs] else wanted
+        return [self.convert(expr, wanted) for expr in exprs]
+
+    def _literal(self, node: Node) -> Expr:
+        value, dimension = measure(node)
+        return constant(value, number(dimension))
+
+    def _end(self, node: Node) -> Expr:
+        return constant(node.text, TEXT)
+
+    def _string(self, node: Node) -> Expr:
+        source, start, _ = node.span
+        parts, done = [], 1
+        for match in _BRACES.finditer(node.text):
+            if match[1] is not None:
+                value = self.check(parse_expression(Span(source, start + match.start(1), start + match.end(1))))
+                unit = units.symbol(value.type.dimension)
+                parts += [constant(unescape(node.text[done : match.start()]), TEXT), value]
+                parts += [constant(f" {unit}", TEXT)] if unit else []
+                done = match.end()
+        rest = constant(unescape(node.text[done:-1]), TEXT)
+        return Expr("call", TEXT, "join text", (*parts, rest)) if parts else rest
+
+    def _name(self, node: Node) -> Expr:
+        name, plant = node.text, self.program.plant
+        if name in self.variables:
+            return self.variables[name]
+        if self.subject and name in self.members(self.subject.type):
+            return self._member(self.subject, node)
+        if name in self.program.settings:
+            return self.program.settings[name]
+        if name in plant.equipment:
+            return Expr("equipment", kind_of(plant.equipment[name]), name)
+        if name in plant.signals:
+            return Expr("call", signal_type(plant.signals[name]), "read signal", (constant(name, TEXT),))
+        for names, kind in ((plant.transitions, words.STATE), (plant.fates, words.FATE)):
+            if name in names:
+                return constant(name, kind)
+        if name in words.IDENTITIES:
+            return constant(name, words.IDENTITY)
+        if name in ("true", "false", "unknown"):
+            return NOTHING if name == "unknown" else constant(name == "true", TRUTH)
+        if name == "now" and self.event_fields is not None:
+            return Expr("variable", TIME, "event.now")
+        known = [*self.variables, *self.program.settings, *plant.equipment, *plant.signals, *plant.transitions]
+        known += [*plant.fates, *words.IDENTITIES, *(self.members(self.subject.type) if self.subject else ())]
+        advice = f"if it is a signal, declare it: `signal {name} in UNIT`"
+        raise UnknownName(node.span, "signal, state, equipment or value", known, advice)
+
+    def members(self, kind: Type) -> list[str]:
+        functions = self.program.functions.values()
+        return [*self.fields(kind), *(f.name for f in functions if len(f.parameters) == 1 and f.parameters[0].accepts(kind))]
+
+    def _member(self, owner: Expr, name: Node) -> Expr:
+        if kind := self.fields(owner.type).get(name.text):
+            if owner.type.parts:
+                return Expr("call", kind, "read part", (owner, constant(name.text, TEXT)))
+            return Expr("field", kind, name.text, (owner,))
+        if name.text not in self.members(owner.type):
+            raise UnknownName(name.span, f"field of {owner.type}", self.members(owner.type))
+        return Expr("call", self.program.functions[name.text].result, name.text, (owner,))
+
+    def _field(self, node: Node) -> Expr:
+        owner, name = node
+        if owner.text != "event" or self.event_fields is None:
+            return self._member(self.check(owner), name)
+        if name.text not in self.event_fields:
+            raise UnknownName(name.span, "value of this event", self.event_fields)
+        return Expr("variable", self.event_fields[name.text], f"event.{name.text}")
+
+    def _call(self, node: Node) -> Expr:
+        return self._apply(node[0], node[1].parts)
+
+    def _method(self, node: Node) -> Expr:
+        return self._apply(node[1], (node[0], *node[2]))
+
+    def _apply(self, name: Node, written: tuple[Node, ...]) -> Expr:
+        function = self.program.functions.get(name.text)
+        count = len(function.parameters) if function else {**_SAME_UNIT_FUNCTIONS, "peak": 2}.get(name.text)
+        if count is None:
+            raise UnknownName(name.span, "function", [*self.program.functions, *_SAME_UNIT_FUNCTIONS, "peak"])
+        if len(written) != count:
+            hint = "it takes " + ", ".join(map(str, function.parameters)) if function and count else ""
+            raise Problem(name.span, f"{name.text} needs {count} value{'s' * (count != 1)}, not {len(written)}", hint)
+        if function:
+            arguments = tuple(map(self.expect, written, function.parameters))
+            return Expr("call", function.result, name.text, arguments)
+        if name.text == "peak":
+            return self._peak(*written)
+        values = self._alike(*map(self.quantity, written))
+        return operation(name.text, values[0].type, *values)
+
+    def _peak(self, name: Node, duration: Node) -> Expr:
+        numbers = {key: signal for key, signal in self.program.plant.signals.items() if signal.kind == "number"}
+        if name.text not in numbers:
+            raise UnknownName(name.span, "analog signal", numbers)
+        arguments = constant(name.text, TEXT), self.expect(duration, TIME)
+        return Expr("call", signal_type(numbers[name.text]), "peak of signal", arguments)
+
+    def _negative(self, node: Node) -> Expr:
+        value = self.quantity(node[1])
+        if value.op == "constant":
+            return constant(-value.value, value.type)
+        return operation("-", value.type, constant(0.0, value.type), value)
+
+    def _arithmetic(self, node: Node) -> Expr:
+        left, sign, right = self.quantity(node[0]), node[1].text, self.quantity(node[2])
+        if sign in "+-":
+            left, right = self._alike(left, right)
+            return operation(sign, left.type, left, right)
+        dimension = units.multiply(left.type.dimension, right.type.dimension, 1 if sign == "*" else -1)
+        return operation(sign, number(dimension), left, right)
+
+    def _compare(self, node: Node) -> Expr:
+        return operation(node[1].text, TRUTH, *self._alike(self.quantity(node[0]), self.quantity(node[2])))
+
+    def _near(self, node: Node) -> Expr:
+        value, limit, centre = self._alike(*map(self.quantity, node))
+        return operation("<=", TRUTH, operation("abs", value.type, operation("-", value.type, value, centre)), limit)
+
+    def _is(self, node: Node) -> Expr:
+        if node[1].text in ("on", "off") and node[1].text not in self.program.plant.transitions:
+            return operation("is", TRUTH, self.expect(node[0], TRUTH), constant(node[1].text == "on", TRUTH))
+        left, right = map(self.check, node)
+        if left.type == words.PIECE and right.type == words.STATE:
+            left = Expr("field", words.STATE, "state", (left,), left.span)
+        if left.type == words.DETECTOR and (right.type == TRUTH or (right.type == UNKNOWN and left.op == "equipment")):
+            left = self.convert(left, TRUTH)
+        return operation("is", TRUTH, *self._alike(left, right))
+
+    def _is_not(self, node: Node) -> Expr:
+        return operation("not", TRUTH, self._is(node))
+
+    def _is_known(self, node: Node) -> Expr:
+        value = self.check(node[0])
+        if value.op == "equipment" and value.type == words.DETECTOR:
+            value = self.convert(value, TRUTH)
+        return operation("not", TRUTH, operation("is", TRUTH, value, NOTHING))
+
+    def _not(self, node: Node) -> Expr:
+        return operation(node.kind, TRUTH, *(self.expect(part, TRUTH) for part in node))
+
+    _and = _or = _not
+
+    def _choose(self, node: Node) -> Expr:
+        yes, no = self._alike(self.check(node[0]), self.check(node[2]))
+        return operation("if", no.type if yes.type == UNKNOWN else yes.type, self.expect(node[1], TRUTH), yes, no)

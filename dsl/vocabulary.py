@@ -1,0 +1,147 @@
+"""What rules can speak of: types, the fields of pieces and equipment, the engine's events, and actions."""
+
+from dataclasses import dataclass
+
+from passline.dsl import units
+from passline.dsl.units import Dimension
+
+
+@dataclass(frozen=True)
+class Type:
+    name: str
+    dimension: Dimension = ()
+    parts: tuple[tuple[str, "Type"], ...] = ()  # of a function's result that has several
+
+    def __str__(self) -> str:
+        if self.name == "number":
+            return units.describe(self.dimension)
+        return _TYPE_WORDS.get(self.name) or f"{'an' if self.name[0] in 'aeiou' else 'a'} {self.name}"
+
+    def accepts(self, other: "Type") -> bool:
+        if other == UNKNOWN or other == self:
+            return True
+        choices = _UNIONS.get(self.name) or self.name.split(" or ")
+        return other.name != "number" and set(other.name.split(" or ")) <= {self.name, *choices}
+
+
+def number(dimension: Dimension) -> Type:
+    return Type("number", dimension)
+
+
+EQUIPMENT_KINDS = ("area", "table", "detector", "stand", "saw", "transfer", "camera", "link")
+KINDS = ("piece", *EQUIPMENT_KINDS)
+IDENTITIES = ("confirmed", "inferred", "ambiguous")  # the fourth, unknown, is the absence of a value
+
+_TYPE_WORDS = {"truth": "true or false", "text": "text", "equipment": "equipment", "thing": "a piece or equipment"}
+_UNIONS = {"equipment": EQUIPMENT_KINDS, "thing": ("equipment", *KINDS)}
+
+NUMBER, LENGTH, TIME, SPEED = number(()), number(units.LENGTH), number(units.TIME), number(units.SPEED)
+TRUTH, TEXT, STATE, FATE, IDENTITY = map(Type, ("truth", "text", "state", "fate", "identity"))
+PIECE, AREA, TABLE, DETECTOR, STAND, SAW, TRANSFER, CAMERA, LINK = map(Type, KINDS)
+EQUIPMENT, THING, UNKNOWN, SIGHTING = map(Type, ("equipment", "thing", "unknown", "sighting"))
+
+NAMED_TYPES = {
+    kind.name: kind for kind in (NUMBER, TRUTH, TEXT, STATE, FATE, IDENTITY, EQUIPMENT, SIGHTING, *map(Type, KINDS))
+}
+
+_MACHINE = {"name": TEXT, "area": AREA, "position": LENGTH}
+FIELDS: dict[str, dict[str, Type]] = {
+    "piece": {
+        "name": TEXT,
+        "parent": TEXT,
+        "order": NUMBER,
+        "parts": NUMBER,
+        "cuts": NUMBER,
+        "nominal_length": LENGTH,
+        "state": STATE,
+        "confidence": NUMBER,
+        "identity": IDENTITY,
+        "fate": FATE,
+        "area": AREA,
+        "slot": NUMBER,
+        "table": TABLE,
+        "stand": STAND,
+        "held": TRUTH,
+        "branched": TRUTH,
+        "stalled": TRUTH,
+        "adrift": TRUTH,
+        "missing": TRUTH,
+    },
+    "area": {"name": TEXT, "start": LENGTH, "end": LENGTH, "end_stop": TRUTH, "slots": NUMBER, "wrap": NUMBER},
+    "table": {"name": TEXT, "area": AREA, "start": LENGTH, "end": LENGTH},
+    "detector": {**_MACHINE, "on_filter": TIME, "off_filter": TIME, "tolerance": LENGTH},
+    "stand": {**_MACHINE, "elongation": NUMBER, "during": STATE, "after": STATE},
+    "saw": {**_MACHINE, "kerf": LENGTH, "shortest_cut": TIME, "state": STATE},
+    "transfer": {
+        "name": TEXT,
+        "source": AREA,
+        "source_slot": NUMBER,
+        "pickup": LENGTH,
+        "target": AREA,
+        "target_slot": NUMBER,
+        "tail": LENGTH,
+        "head": LENGTH,
+        "tolerance": LENGTH,
+        "pulse": TIME,
+        "prefix": TEXT,
+        "state": STATE,
+        "fate": FATE,
+    },
+    "camera": {"name": TEXT},
+    "link": {"name": TEXT, "period": TIME},
+}
+SETTABLE = frozenset(
+    ("parts", "cuts", "nominal_length", "state", "confidence", "identity", "fate", "stalled", "adrift", "missing")
+)
+SIGNAL_FIELDS = {
+    "area": ("counter", "signal"),
+    "detector": ("signal",),
+    "stand": ("load",),
+    "saw": ("signal", "load"),
+    "transfer": ("signal", "announcement"),
+    "link": ("heartbeat",),
+}
+
+COMMON_EVENT_FIELDS = {"piece": PIECE, "at": EQUIPMENT, "time": TIME, "spread": TIME}
+ENGINE_EVENTS: dict[str, dict[str, Type]] = {
+    "entry": {},
+    "exit": {},
+    "new_state": {"state": STATE},
+    "arrival": {},
+    "departure": {},
+    "standstill": {},
+    "run_off": {},
+    "overdue": {"covering": TRUTH},
+    "measurement": {"length": LENGTH, "sd": LENGTH},
+    "sighting": {"sighting": SIGHTING},
+    "vacancy": {},
+    "frames": {},
+    "no_frames": {},
+}
+PROPOSAL = "proposal"  # what `p becomes STATE` emits, for the standard rules to weigh
+PROPOSAL_FIELDS = {"state": STATE, "confidence": NUMBER}
+
+# The arguments of the actions that need no check beyond their types.
+ACTIONS: dict[str, tuple[Type, ...]] = {
+    "hold": (PIECE,),
+    "release": (PIECE,),
+    "rename": (PIECE, TEXT),
+    "swap": (PIECE, PIECE),
+    "end": (PIECE, FATE),
+    "place_in_slot": (PIECE, AREA, NUMBER),
+    "place_on_table": (PIECE, AREA, LENGTH, LENGTH),
+    "advance": (AREA, NUMBER),
+    "measure": (PIECE, LENGTH, LENGTH),
+    "anchor": (TEXT, PIECE, LENGTH, LENGTH),
+    "anchor_to_sighting": (PIECE, SIGHTING),
+    "put": (TEXT, PIECE, LENGTH, LENGTH),
+    "loosen": (PIECE, LENGTH),
+    "grip": (PIECE, STAND),
+    "free": (PIECE,),
+    "branch": (PIECE,),
+    "rewind": (PIECE,),
+    "settle": (PIECE,),
+    "distrust": (),
+    "trust": (),
+    "stop": (),
+}
