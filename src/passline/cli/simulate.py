@@ -1,0 +1,34 @@
+"""`passline simulate`"""
+
+from pathlib import Path
+
+import click
+
+import passline
+from passline.dsl.diagnostics import LineError
+
+
+@click.command()
+@click.argument("line")
+@click.option(
+    "--scenario",
+    default="clean",
+    show_default=True,
+    help="clean, slow, missing-10, missing-20, redundant-10, redundant-20, faults or mixed.",
+)
+@click.option("--seed", default=0, show_default=True, help="The same seed gives the same files.")
+@click.option("--minutes", default=90.0, show_default=True, help="The length of the recording.")
+@click.option("--cameras/--no-cameras", default=True, help="Write each camera's boxes too.")
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder to write.")
+@click.option("--force", is_flag=True, help="Replace recording/ and truth/ in that folder.")
+def simulate(line: str, scenario: str, seed: int, minutes: float, cameras: bool, out: Path, force: bool) -> None:
+    """Simulate LINE, and write a recording with its truth."""
+    from passline import simulator
+
+    try:
+        simulator.simulate(passline.load(line).plant, scenario, seed, minutes, cameras).write(out, force=force)
+    except FileExistsError as error:
+        raise click.ClickException(f"{error}; choose another folder, or replace it with --force") from error
+    except (LineError, OSError, ValueError) as error:
+        raise click.ClickException(str(error)) from error
+    click.echo(f"{minutes:g} minutes of {scenario}, seed {seed}: {out / 'recording'} and {out / 'truth'}")

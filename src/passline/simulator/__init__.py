@@ -1,0 +1,20 @@
+"""A seeded simulator of any plant described in `.line` text. It shares no code with the tracker it is a check on."""
+
+from passline.simulator.records import START_S, Anomaly, Box, Fate, Frame, Position, Sample, Stretch
+from passline.simulator.scenarios import SCENARIOS, Scenario
+from passline.simulator.simulation import Simulation, simulate
+
+__all__ = [
+    "SCENARIOS",
+    "START_S",
+    "Anomaly",
+    "Box",
+    "Fate",
+    "Frame",
+    "Position",
+    "Sample",
+    "Scenario",
+    "Simulation",
+    "Stretch",
+    "simulate",
+]
