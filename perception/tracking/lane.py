@@ -9,6 +9,7 @@ from passline.perception.tracking.track import WEAK_FRAMES
 
 _BIRTH_CONFIDENCE = 0.35
 _COVERED = 0.6  # The share of the shorter of two extents that the other must overlap to be on the same metal.
+_NEAR_M = 1.0
 _WEAK_COST = 0.5
 _FRESH_MISSES = 2
 _IDLE_VIEWS = 2
@@ -43,7 +44,9 @@ class LaneTracker:
         for row, track in enumerate(tracks):
             rolled_m = 0.0 if track.held else self._travel(track.middle_m, previous, stamp)
             track.predict(stamp - previous, rolled_m)
-            tail_m, head_m = track.tail.position - 1.0, track.head.position + 1.0
+            if track.displaced:
+                continue
+            tail_m, head_m = track.tail.position - _NEAR_M, track.head.position + _NEAR_M
             for column, span in enumerate(spans):
                 if tail_m < span.head_m and span.tail_m < head_m:
                     cost = track.distance(span, stamp)
@@ -77,7 +80,7 @@ class LaneTracker:
         if len(spans) > 1:
             spans.sort(key=lambda span: span.tail_m)  # So the rear part of a cut bar keeps the bar's track.
         for span in spans:
-            covered = [track for track in self.tracks if _covers(span, track)]
+            covered = [track for track in self.tracks if _covers(span, track) and not track.displaced]
             waiting = [track for track in covered if track.number and track.seen_stamp != stamp]
             if waiting and self._share(span, waiting):
                 continue
@@ -125,6 +128,12 @@ class LaneTracker:
             if track.seen_stamp != self.stamp:
                 track.miss()
                 failed = failed or (track.misses > 1 and not track.number)
+                if track.misses > _FRESH_MISSES and not track.displaced:
+                    track.displaced = any(
+                        other.overlap_m(track.tail.position, track.head.position) > 2.0 * track.noise_m
+                        for other in self.tracks
+                        if other.number and other.seen_stamp == self.stamp
+                    )
         if failed:
             self.tracks = [track for track in self.tracks if track.number or track.misses < 2]
 

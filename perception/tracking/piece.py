@@ -36,8 +36,8 @@ class PieceTrack(Track):
     """Each end's velocity is its slip: what it does beyond the rollers' travel, or all it does while `held`."""
 
     __slots__ = (
-        "first_stamp", "head", "head_open", "heads", "held", "idle_views", "length_m", "moved_m", "rolled_m", "sd_m",
-        "seen", "seen_middle_m", "seen_stamp", "tail", "tail_open", "tails", "weak_frames", "y_m",
+        "displaced", "first_stamp", "head", "head_open", "heads", "held", "idle_views", "length_m", "moved_m",
+        "rolled_m", "sd_m", "seen", "seen_middle_m", "seen_stamp", "tail", "tail_open", "tails", "weak_frames", "y_m",
     )  # fmt: skip
 
     def __init__(self, span: Span, stamp: float) -> None:
@@ -49,6 +49,7 @@ class PieceTrack(Track):
         self.first_stamp = self.seen_stamp = stamp
         self.seen_middle_m = self.middle_m
         self.held = False
+        self.displaced = False  # Another piece has moved into its place, so no box there is its own.
         self.sd_m, self.y_m = span.sd_m, span.y_m
         self.weak_frames = 0
         self.idle_views = 0
@@ -83,7 +84,7 @@ class PieceTrack(Track):
             tail_gap, head_gap = self._least_gaps(span, tail_gap, head_gap)
         growth_m = head_gap - tail_gap
         noise_m = 2.0 * _GATE_SDS * sd_m
-        if growth_m < -noise_m:
+        if growth_m < -2.0 * noise_m:  # Twice, as the length that is held may itself be off after a sudden start.
             return 1.0
         if growth_m > noise_m:
             # Only a stand makes a piece longer, and only as the piece moves.

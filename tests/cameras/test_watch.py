@@ -123,6 +123,15 @@ def test_a_queue_closes_up_without_stale_or_swapped_tracks(seed, speed):
     assert [seen.seen for view in views[5:] for seen in view.sightings if seen.track == front] == [0, 0]
 
 
+def test_a_vanished_piece_is_not_revived_once_another_has_entered_its_place():
+    def queue(t):
+        moved = min(max(0.6 * (t - 3.0), 0.0), 2.4)
+        return [(5.0 + moved, 7.4 + moved)] + [(7.4, 9.8)] * (t < 3.1 or t == 4.4)
+
+    views = Bench(0, lambda t: 0.6 * t).run(8, queue)
+    assert [seen.seen for view in views[3:] for seen in view.sightings if seen.track == 2] == [0, 0]
+
+
 def test_the_rest_of_a_cut_bar_keeps_its_track(seed):
     views = Bench(seed).run(9, lambda t: [(2.0, 11.0)] if t < 4 else [(2.0, 8.0), (4.0 + t, 7.0 + t)])
     assert [sighting.track for sighting in views[-1].sightings] == [1, 2]
