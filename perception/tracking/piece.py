@@ -84,7 +84,8 @@ class PieceTrack(Track):
             tail_gap, head_gap = self._least_gaps(span, tail_gap, head_gap)
         growth_m = head_gap - tail_gap
         noise_m = 2.0 * _GATE_SDS * sd_m
-        if growth_m < -2.0 * noise_m:  # Twice, as the length that is held may itself be off after a sudden start.
+        # A known piece is allowed more, as the length held for it may itself be off after a sudden start.
+        if growth_m < (-2.0 * noise_m if self.number else -noise_m):
             return 1.0
         if growth_m > noise_m:
             # Only a stand makes a piece longer, and only as the piece moves.
