@@ -152,8 +152,12 @@ class LaneTracker:
         for _, row, column in match(candidates):
             self._succeed(lost[row][0], elected[column])
         for newcomer in elected:
+            if newcomer not in self.tracks:
+                continue  # One admitted before it has taken its place.
             self._make_room(newcomer)
             newcomer.number = newcomer.number or self._number_for(newcomer)
+            # Another camera may have known it as a piece that is still remembered here.
+            self.hidden = [track for track in self.hidden if track.number != newcomer.number]
 
     def _succeed(self, known: PieceTrack, newcomer: PieceTrack) -> None:
         (self.hidden if known in self.hidden else self.tracks).remove(known)
