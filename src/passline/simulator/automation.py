@@ -13,6 +13,7 @@ from passline.simulator.records import Fate
 from passline.simulator.supply import Supply
 
 _PULSE_S = 1.0
+_WALK_S = 1.0  # nothing is put into slots that are still moving
 
 
 class Automation:
@@ -54,7 +55,11 @@ class Automation:
     def _cycle(self, slots: Slots) -> Sequence:
         area, last = slots.area, len(slots.pieces) - 1
         while True:
-            yield self.settings.draw(area, "rest")
+            rest_s = self.settings.draw(area, "rest")
+            slots.open = False
+            yield min(_WALK_S, rest_s / 2)
+            slots.open = not slots.paced
+            yield rest_s - min(_WALK_S, rest_s / 2)
             if slots.paced:
                 slots.open = True
                 yield 0.0
@@ -69,7 +74,7 @@ class Automation:
             yield self.settings.draw(area, "pause")
             if slots.pieces[last] is None:
                 slots.pieces.insert(0, slots.pieces.pop())
-                self.floor.pulse(area.signal, _PULSE_S)
+                self.floor.pulse(area.signal, min(_PULSE_S, rest_s / 2))
                 if area.counter:
                     self.floor.panel.counts[area.counter] += 1
 
@@ -100,16 +105,16 @@ class Automation:
         return not any(other.tail_m < end_m and other.head_m > start_m for other in runway.pieces if other is not piece)
 
     def _hand_over(self, transfer: Transfer, piece: Piece) -> None:
-        self.floor.pulse(transfer.signal, transfer.pulse or _PULSE_S)
         piece.state = transfer.state or piece.state
-        if transfer.target is None:
-            self.floor.fates.append(Fate(piece.name, transfer.fate or ""))
-            return
         if transfer.target in self.floor.runways:
             tail_m = _landing_m(transfer, piece) + self.floor.error(transfer.tolerance)
             piece.head_m, piece.tail_m = tail_m + piece.length_m, tail_m
-        settle_s = self.settings.draw(transfer, "settle") if transfer.signal else 0.0
-        self._place(piece, transfer.target, transfer.target_slot, settle_s)
+        if transfer.target is None:
+            self.floor.fates.append(Fate(piece.name, transfer.fate or ""))
+        else:
+            settle_s = self.settings.draw(transfer, "settle") if transfer.signal else 0.0
+            self._place(piece, transfer.target, transfer.target_slot, settle_s)
+        self.floor.pulse(transfer.signal, transfer.pulse or _PULSE_S)
 
     def _place(self, piece: Piece, area: str, slot: int | None, settle_s: float) -> None:
         if area in self.floor.slots:

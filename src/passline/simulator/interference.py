@@ -40,7 +40,7 @@ class Wiring:
     def carry(self, edges: Iterable[Entry], until_ms: int) -> list[Entry]:
         for time_ms, name, value in edges:
             self._expect(time_ms, name, "edge", int(value))
-        shown: list[Entry] = []
+        shown: dict[tuple[int, str], int] = {}
         while self._coming and self._coming[0][0] <= until_ms:
             time_ms, _, name, happening, number = heappop(self._coming)
             if happening == "edge":
@@ -54,8 +54,9 @@ class Wiring:
             bit = self._stuck.get(name, self._true[name] ^ (self._glitches[name] > 0))
             if bit != self._shown[name]:
                 self._shown[name] = bit
-                shown.append((time_ms, name, bit))
-        return shown
+                if shown.pop((time_ms, name), None) is None:  # there and back within one scan is never seen
+                    shown[time_ms, name] = bit
+        return [(time_ms, name, bit) for (time_ms, name), bit in shown.items()]
 
     def _edge(self, time_ms: int, name: str, bit: int) -> None:
         random = self._random
