@@ -4,7 +4,7 @@ from functools import lru_cache
 from random import Random
 
 from passline.dsl.model import Camera, Lane
-from passline.perception.cameras.calibration import Calibration
+from passline.perception.cameras.calibration import Calibration, CalibrationError
 from passline.simulator.mechanics import Runway
 from passline.simulator.records import Box, Frame, epoch_s
 from passline.simulator.scenarios import Outage, Scenario
@@ -88,6 +88,17 @@ class Lens:
         width, height = max(1.0, right - left), max(1.0, bottom - top)
         sure = round(self._random.betavariate(*confidence), 2)
         return Box(round(left, 1), round(top, 1), round(width, 1), round(height, 1), sure)
+
+
+def check_camera(camera: Camera) -> None:
+    """Raises ValueError unless it can be calibrated and has all its lanes in front of it."""
+    try:
+        calibration = _calibrate(camera)
+        for lane in camera.lanes:
+            calibration.to_pixels(lane.start, lane.y)
+            calibration.to_pixels(lane.end, lane.y)
+    except CalibrationError as error:
+        raise ValueError(f"camera {camera.name}: {error}") from error
 
 
 def _calibrate(camera: Camera) -> Calibration:

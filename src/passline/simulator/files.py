@@ -28,10 +28,11 @@ def write_stretches(
         if not force:
             raise FileExistsError(f"{earlier} already exists")
         shutil.rmtree(earlier)
-    layout = _SignalLayout(plant, wide)
+    layout, comma = _SignalLayout(plant, wide), plant.files.decimal == ","
+    box_columns = (layout.columns[0], *Box._fields)
     with ExitStack() as files:
-        signals = _table(files, recording / "signals.csv.gz", layout.columns)
-        boxes = {name: _table(files, recording / f"cameras/{name}.csv.gz", ("time", *Box._fields)) for name in cameras}
+        signals = _table(files, recording / "signals.csv.gz", layout.columns, comma)
+        boxes = {name: _table(files, recording / f"cameras/{name}.csv.gz", box_columns, comma) for name in cameras}
         positions = _table(files, truth / "positions.csv.gz", Position._fields)
         anomalies = _table(files, truth / "anomalies.csv", ("start", "end", "kind", "subject"))
         fates = _table(files, truth / "fates.csv", ("piece", "fate"))
@@ -69,13 +70,17 @@ class _SignalLayout:
         return ((_stamp(time), *map(values.get, self._names)) for time, values in polls)
 
 
-def _table(files: ExitStack, path: Path, columns: Iterable[str]) -> Callable[[Rows], None]:
+def _table(files: ExitStack, path: Path, columns: Iterable[str], comma: bool = False) -> Callable[[Rows], None]:
     path.parent.mkdir(parents=True, exist_ok=True)
     # A gzip header would carry the time of writing, and the same seed must give the same bytes.
     binary = GzipFile(path, "wb", compresslevel=4, mtime=0) if path.suffix == ".gz" else path.open("wb")
     writer = csv.writer(files.enter_context(TextIOWrapper(binary, "utf-8", newline="")), lineterminator="\n")
     writer.writerow(columns)
-    return writer.writerows
+    return (lambda rows: writer.writerows(map(_with_decimal_commas, rows))) if comma else writer.writerows
+
+
+def _with_decimal_commas(row: Iterable[object]) -> list[object]:
+    return [str(cell).replace(".", ",") if isinstance(cell, float) else cell for cell in row]
 
 
 def _metres(place_m: float | None) -> str:

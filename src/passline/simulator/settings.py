@@ -169,6 +169,8 @@ def _check_numbers(name: str, key: Key, value: SimulationValue, load_dimension: 
 
 
 def _check_use(plant: Plant, item: Equipment | None, key: str, value: SimulationValue) -> None:
+    if isinstance(item, Stand | Saw) and key == "load" and item.load and float(value.values[0]) <= item.load.threshold:
+        raise Problem(value.span, f"load must be above the threshold of {item.load.signal}")
     if isinstance(item, Stand) and key == "passes" and value.values != (1,):
         if len(value.values) > 1 or float(value.values[0]) % 2 == 0:
             raise Problem(value.span, "passes must be one odd number", "the last pass has to go forwards")

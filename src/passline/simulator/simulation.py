@@ -10,7 +10,7 @@ from random import Random
 
 from passline.dsl.model import Camera, Plant
 from passline.simulator.automation import Automation
-from passline.simulator.cameras import FRAME_MS, Lens
+from passline.simulator.cameras import FRAME_MS, Lens, check_camera
 from passline.simulator.files import write_stretches
 from passline.simulator.floor import Floor
 from passline.simulator.interference import Logger
@@ -61,6 +61,8 @@ def simulate(
     if not isfinite(minutes) or round(minutes * 60) < 1:
         raise ValueError(f"a simulation needs a finite length of at least a second, not {minutes:g} minutes")
     check_settings(plant)
+    for camera in plant.each(Camera) if cameras else ():
+        check_camera(camera)
     return Simulation(plant, scenario, seed, 1000 * round(minutes * 60), cameras)
 
 
