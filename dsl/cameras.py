@@ -24,7 +24,10 @@ def check_camera(names: Names, node: Node) -> None:
     elif len(points) < 4:
         hint = "add lines like `point (0 m, -1 m) is pixel (20, 640)`"
         raise Problem(node[0].span, f"{name} needs four points or more, or its mounting", hint)
-    width, delay = options.amount("piece_width", LENGTH, Camera.piece_width), options.amount("delay", TIME, Camera.delay)
+    width, delay = (
+        options.amount("piece_width", LENGTH, Camera.piece_width),
+        options.amount("delay", TIME, Camera.delay),
+    )
     names.add(Camera(name, lanes, points, pose, _point(frame[0], 2, ()) if frame else None, width, delay))
 
 
@@ -42,4 +45,6 @@ def _lane(names: Names, sees: Node) -> Lane:
 def _point(node: Node, size: int, dimension: Dimension) -> Point:
     if len(node.parts) != size:
         raise Problem(node.span, f"{size} values are needed here")
-    return tuple(quantity(part, _PIXELS if measure(part)[1] == _PIXELS and not dimension else dimension) for part in node)
+    return tuple(
+        quantity(part, _PIXELS if measure(part)[1] == _PIXELS and not dimension else dimension) for part in node
+    )

@@ -101,8 +101,9 @@ def _declare_attribute(program: Program, node: Node) -> None:
     if name.text in Scope(program).members(Type(kind)) or (kind == "piece" and name.text in RESULT_COLUMNS):
         raise Problem(name.span, f"{Type(kind)} has {name.text} already", "choose another name")
     value_type, scale = _type(written)
+    unit = written[0].text if written.kind == "unit_type" else ""
     value = _constant(program, initial, value_type).value if initial else False if value_type == words.TRUTH else None
-    attributes[name.text] = Attribute(value_type, value, node.kind == "attribute", scale)
+    attributes[name.text] = Attribute(value_type, value, node.kind == "attribute", scale, unit)
 
 
 def _declare_event(program: Program, node: Node) -> None:

@@ -12,7 +12,6 @@ from passline.dsl.clips_terms import Terms, slot_name
 from passline.dsl.program import Expr, Join, Least, Let, Rule, Step, Test, Wait
 
 
-
 @dataclass
 class Stage:
     """What the engine needs to read a stage's firing: `sent` names the values that CLIPS reports, in order."""

@@ -143,6 +143,8 @@ class Scope:
             return self.program.settings[name]
         if name in plant.equipment:
             return Expr("equipment", kind_of(plant.equipment[name]), name)
+        if name == "line":
+            return Expr("equipment", words.LINE, name)
         if name in plant.signals:
             return Expr("call", signal_type(plant.signals[name]), "read signal", (constant(name, TEXT),))
         for names, kind in ((plant.transitions, words.STATE), (plant.fates, words.FATE)):
@@ -161,7 +163,10 @@ class Scope:
 
     def members(self, kind: Type) -> list[str]:
         functions = self.program.functions.values()
-        return [*self.fields(kind), *(f.name for f in functions if len(f.parameters) == 1 and f.parameters[0].accepts(kind))]
+        return [
+            *self.fields(kind),
+            *(f.name for f in functions if len(f.parameters) == 1 and f.parameters[0].accepts(kind)),
+        ]
 
     def _member(self, owner: Expr, name: Node) -> Expr:
         if kind := self.fields(owner.type).get(name.text):

@@ -12,6 +12,7 @@ from passline.dsl.names import Names
 from passline.dsl.program import Expr, Join, Rule, Test, Wait
 
 _EVENT_PLACES = {
+    "stock": ("area",),
     "entry": ("area", "table"),
     "exit": ("area", "table"),
     "arrival": ("stand",),

@@ -110,6 +110,7 @@ class Attribute:
     initial: Any
     exported: bool
     scale: float = 1.0
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ class Function:
     optional: tuple[bool, ...]  # whether each may be unknown; if not, an unknown argument gives an unknown result
     result: Type
     call: Callable[..., Any]
+    standard: bool  # then it is also given the world, as its first argument
 
 
 @dataclass

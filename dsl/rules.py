@@ -42,6 +42,8 @@ def _condition(scope: Scope, node: Node) -> Iterator[Step]:
         case "let":
             value = scope.check(node[1])
             yield Let(scope.declare(node[0], value.type), value)
+        case "least" | "greatest":
+            yield _choice(node, scope.quantity(node[0]))
         case "wait":
             yield _wait(scope, node[0], NOTHING, NOTHING, None)
         case "absence":
@@ -60,7 +62,7 @@ def _wait(scope: Scope, limit: Node, piece: Expr, at: Expr, unless: str | None) 
 
 def _join(scope: Scope, node: Node) -> Iterator[Step]:
     binder, qualifiers = node
-    variable = scope.subject = declare_binder(scope, binder, (*words.KINDS, "record"))
+    variable = scope.subject = declare_binder(scope, binder, ("piece", "record", *words.EQUIPMENT_KINDS))
     try:
         conditions = [test for qualifier in qualifiers for test in _qualifier(scope, variable, qualifier)]
         choices = [qualifier for qualifier in qualifiers if qualifier.kind in ("least", "greatest")]
@@ -68,15 +70,20 @@ def _join(scope: Scope, node: Node) -> Iterator[Step]:
     finally:
         scope.subject = None
     if binder[0].text == "piece":
-        conditions.insert(0, operation("is", TRUTH, Expr("field", TRUTH, "missing", (variable,)), constant(False, TRUTH)))
+        conditions.insert(
+            0, operation("is", TRUTH, Expr("field", TRUTH, "missing", (variable,)), constant(False, TRUTH))
+        )
     negated = node.kind == "no_join"
     if len(choices) > (0 if negated else 1):
         raise Problem(choices[-1].span, "there is nothing left to choose from here")
     yield Join(variable, tuple(conditions), negated)
     if negated:
         del scope.variables[variable.value]
-    for choice, score in zip(choices, scores, strict=True):
-        yield Least(score if choice.kind == "least" else operation("-", score.type, constant(0.0, score.type), score))
+    yield from map(_choice, choices, scores)
+
+
+def _choice(node: Node, score: Expr) -> Least:
+    return Least(score if node.kind == "least" else operation("-", score.type, constant(0.0, score.type), score))
 
 
 def _qualifier(scope: Scope, variable: Expr, node: Node) -> Iterator[Expr]:
@@ -155,7 +162,7 @@ def _emit(scope: Scope, node: Node) -> Action:
 def _set(scope: Scope, node: Node) -> Action:
     target = scope.check(node[0])
     kind = target.arguments[0].type if target.op == "field" else words.UNKNOWN
-    if not (target.value in scope.program.attributes.get(kind.name, {}) or (kind == PIECE and target.value in words.SETTABLE)):
+    if target.value not in (*scope.program.attributes.get(kind.name, {}), *words.SETTABLE.get(kind.name, ())):
         raise Problem(node[0].span, "this can't be set", "declare a value of your own: `attribute NAME in UNIT`")
     value = scope.expect(node[1], target.type) if node.kind == "set" else NOTHING
     return Action("set", (target.arguments[0], value), (target.value,))

@@ -18,16 +18,15 @@ MetresPerSecond = Annotated[float, "m/s"]
 _PLAIN = {float: NUMBER, int: NUMBER, bool: TRUTH, str: TEXT}
 
 
-def describe_function(name: str, function: Callable[..., Any], skip: int = 0) -> Function:
-    """`skip` leading parameters are supplied by the engine rather than by the rule."""
+def describe_function(name: str, function: Callable[..., Any], standard: bool = False) -> Function:
     hints = typing.get_type_hints(function, include_extras=True)
-    names = list(inspect.signature(function).parameters)[skip:]
+    names = list(inspect.signature(function).parameters)[standard:]
     if missing := [word for word in (*names, "return") if word not in hints]:
         raise TypeError(f"function {name} needs a type annotation on: {', '.join(missing)}")
     try:
         parameters = tuple(_type_of(hints[word]) for word in names)
         optional = tuple(type(None) in typing.get_args(hints[word]) for word in names)
-        return Function(name, parameters, optional, _type_of(hints["return"]), function)
+        return Function(name, parameters, optional, _type_of(hints["return"]), function, standard)
     except TypeError as error:
         raise TypeError(f"function {name}: {error}") from None
 

@@ -29,7 +29,7 @@ def number(dimension: Dimension) -> Type:
 
 
 EQUIPMENT_KINDS = ("area", "table", "detector", "stand", "saw", "transfer", "camera", "link")
-KINDS = ("piece", *EQUIPMENT_KINDS)
+KINDS = ("piece", "line", *EQUIPMENT_KINDS)
 IDENTITIES = ("confirmed", "inferred", "ambiguous")  # the fourth, unknown, is the absence of a value
 
 _TYPE_WORDS = {"truth": "true or false", "text": "text", "equipment": "equipment", "thing": "a piece or equipment"}
@@ -37,8 +37,8 @@ _UNIONS = {"equipment": EQUIPMENT_KINDS, "thing": ("equipment", *KINDS)}
 
 NUMBER, LENGTH, TIME, SPEED = number(()), number(units.LENGTH), number(units.TIME), number(units.SPEED)
 TRUTH, TEXT, STATE, FATE, IDENTITY = map(Type, ("truth", "text", "state", "fate", "identity"))
-PIECE, AREA, TABLE, DETECTOR, STAND, SAW, TRANSFER, CAMERA, LINK = map(Type, KINDS)
-EQUIPMENT, THING, UNKNOWN, SIGHTING = map(Type, ("equipment", "thing", "unknown", "sighting"))
+PIECE, LINE, AREA, TABLE, DETECTOR, STAND, SAW, TRANSFER, CAMERA, LINK = map(Type, KINDS)
+EQUIPMENT, THING, UNKNOWN, SIGHTING, FIX = map(Type, ("equipment", "thing", "unknown", "sighting", "fix"))
 
 NAMED_TYPES = {
     kind.name: kind for kind in (NUMBER, TRUTH, TEXT, STATE, FATE, IDENTITY, EQUIPMENT, SIGHTING, *map(Type, KINDS))
@@ -53,6 +53,10 @@ FIELDS: dict[str, dict[str, Type]] = {
         "parts": NUMBER,
         "cuts": NUMBER,
         "nominal_length": LENGTH,
+        "measured_length": LENGTH,
+        "measured_sd": LENGTH,
+        "vacated": NUMBER,
+        "track": NUMBER,
         "state": STATE,
         "confidence": NUMBER,
         "identity": IDENTITY,
@@ -67,9 +71,10 @@ FIELDS: dict[str, dict[str, Type]] = {
         "adrift": TRUTH,
         "missing": TRUTH,
     },
+    "line": {"name": TEXT},
     "area": {"name": TEXT, "start": LENGTH, "end": LENGTH, "end_stop": TRUTH, "slots": NUMBER, "wrap": NUMBER},
     "table": {"name": TEXT, "area": AREA, "start": LENGTH, "end": LENGTH},
-    "detector": {**_MACHINE, "on_filter": TIME, "off_filter": TIME, "tolerance": LENGTH},
+    "detector": {**_MACHINE, "on_filter": TIME, "off_filter": TIME, "tolerance": LENGTH, "bypassed": TRUTH},
     "stand": {**_MACHINE, "elongation": NUMBER, "during": STATE, "after": STATE},
     "saw": {**_MACHINE, "kerf": LENGTH, "shortest_cut": TIME, "state": STATE},
     "transfer": {
@@ -90,9 +95,13 @@ FIELDS: dict[str, dict[str, Type]] = {
     "camera": {"name": TEXT},
     "link": {"name": TEXT, "period": TIME},
 }
-SETTABLE = frozenset(
-    ("parts", "cuts", "nominal_length", "state", "confidence", "identity", "fate", "stalled", "adrift", "missing")
-)
+SETTABLE = {
+    "piece": (
+        *("parent", "parts", "cuts", "nominal_length", "measured_length", "measured_sd", "vacated", "track"),
+        *("state", "confidence", "identity", "fate", "stalled", "adrift", "missing"),
+    ),
+    "detector": ("bypassed",),
+}
 SIGNAL_FIELDS = {
     "area": ("counter", "signal"),
     "detector": ("signal",),
@@ -104,6 +113,7 @@ SIGNAL_FIELDS = {
 
 COMMON_EVENT_FIELDS = {"piece": PIECE, "at": EQUIPMENT, "time": TIME, "spread": TIME}
 ENGINE_EVENTS: dict[str, dict[str, Type]] = {
+    "stock": {"name": TEXT, "state": STATE, "tail": LENGTH, "head": LENGTH, "slot": NUMBER},
     "entry": {},
     "exit": {},
     "new_state": {"state": STATE},
@@ -113,7 +123,7 @@ ENGINE_EVENTS: dict[str, dict[str, Type]] = {
     "run_off": {},
     "overdue": {"covering": TRUTH},
     "measurement": {"length": LENGTH, "sd": LENGTH},
-    "sighting": {"sighting": SIGHTING},
+    "sighting": {"sighting": SIGHTING, "area": AREA, "track": NUMBER},
     "vacancy": {},
     "frames": {},
     "no_frames": {},
@@ -133,7 +143,9 @@ ACTIONS: dict[str, tuple[Type, ...]] = {
     "advance": (AREA, NUMBER),
     "measure": (PIECE, LENGTH, LENGTH),
     "anchor": (TEXT, PIECE, LENGTH, LENGTH),
-    "anchor_to_sighting": (PIECE, SIGHTING),
+    "anchor_to_fix": (PIECE, FIX),
+    "put_to_fix": (PIECE, FIX),
+    "lift": (PIECE,),
     "put": (TEXT, PIECE, LENGTH, LENGTH),
     "loosen": (PIECE, LENGTH),
     "grip": (PIECE, STAND),

@@ -1,13 +1,107 @@
+"""Loading a line: from its files to checked, compiled rules."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
+
 from passline import kb
 from passline.dsl.checker import check
-from passline.dsl.diagnostics import Source
+from passline.dsl.compiler import Compiled, compile_program
+from passline.dsl.diagnostics import LineError, Source, suggest
 from passline.dsl.model import Plant
-@dataclass
+from passline.dsl.parser import MAX_FILE_CHARACTERS
+from passline.dsl.program import Function, Program
+from passline.dsl.signatures import describe_function
+
+Functions = Iterable[Callable[..., Any]] | Mapping[str, Callable[..., Any]]
+
+
+@dataclass(frozen=True)
 class Line:
-    plant: Plant
-def load(name):
-    p = kb.bundled_lines().get(str(name)) or Path(name)
-    files = sorted(p.glob("*.line")) if p.is_dir() else [p]
-    return Line(check([Source(str(f), f.read_text()) for f in files], {"tracking": lambda: [Source("kb", "setting glitch = 0.3 s", True)]}, {}).plant)
+    """A checked line. It holds no state, so any number of trackers can share one."""
+
+    program: Program
+    compiled: Compiled
+    sources: tuple[Source, ...]
+
+    @property
+    def name(self) -> str:
+        return self.plant.name
+
+    @property
+    def plant(self) -> Plant:
+        return self.program.plant
+
+    @property
+    def clips(self) -> str:
+        """The CLIPS that runs."""
+        return "\n\n".join(self.compiled.constructs) + "\n"
+
+    @property
+    def version(self) -> str:
+        """A fingerprint of all the text behind it, the standard rules included."""
+        return sha256("\0".join(source.text for source in self.sources).encode()).hexdigest()[:12]
+
+
+def load(line: str | os.PathLike[str], functions: Functions = (), layers: Collection[int] = (1, 2, 3)) -> Line:
+    """Reads a `.line` file, a folder of them, or a bundled line such as "pipe-mill". Raises LineError.
+
+    `functions` are typed Python functions for the line's rules to call. Rules outside `layers` are left out.
+    """
+    path = Path(line)
+    bundled = kb.bundled_lines()
+    if str(line) in bundled and not (path.is_file() or _files_in(path)):
+        return _build(_read_all(bundled[str(line)], f"{line}/"), functions, layers)
+    if not path.exists():
+        hint = suggest(str(line), bundled) or f"the bundled lines are {', '.join(bundled)}"
+        raise LineError(f"there is no file, folder or bundled line called {line}: {hint}")
+    if path.is_dir() and not _files_in(path):
+        raise LineError(f"{line} has no .line files")
+    return _build([_read(file, str(file)) for file in _files_in(path) or [path]], functions, layers)
+
+
+def loads(text: str, functions: Functions = (), layers: Collection[int] = (1, 2, 3), name: str = "<text>") -> Line:
+    """As `load`, from the text itself. `name` stands for the file in messages."""
+    return _build([Source(name, re.sub(r"\r\n?", "\n", text))], functions, layers)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*.[lL][iI][nN][eE]"))
+
+
+def _read(path: Path, name: str, standard: bool = False) -> Source:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return Source(name, file.read(MAX_FILE_CHARACTERS + 1), standard)
+    except UnicodeDecodeError:
+        raise LineError(f"{path} is not UTF-8 text: save it with the encoding UTF-8") from None
+    except OSError as error:
+        raise LineError(f"{path} can't be read: {error.strerror}") from None
+
+
+def _read_all(folder: Path, prefix: str, standard: bool = False) -> list[Source]:
+    return [_read(file, prefix + file.name, standard) for file in _files_in(folder)]
+
+
+def _build(sources: Sequence[Source], functions: Functions, layers: Collection[int]) -> Line:
+    library = {name: partial(_read_all, folder, f"kb/{name}/", True) for name, folder in kb.RULE_SETS.items()}
+    program = check(sources, library, _signatures(functions), layers)
+    used = dict.fromkeys((*(rule.span.source for rule in program.rules), *sources))
+    return Line(program, compile_program(program, kb.PRELUDE.read_text(encoding="utf-8")), tuple(used))
+
+
+def _signatures(functions: Functions) -> dict[str, Function]:
+    from passline.engine.functions import standard_functions  # numpy comes with it
+
+    known = dict(standard_functions())
+    named = functions if isinstance(functions, Mapping) else {function.__name__: function for function in functions}
+    for name, function in named.items():
+        if name in known or not name.isidentifier():
+            raise ValueError(f"a function can't be called {name}: pass {{'another_name': function}}")
+        known[name] = describe_function(name, function)
+    return known

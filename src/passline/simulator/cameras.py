@@ -3,8 +3,9 @@
 from functools import lru_cache
 from random import Random
 
+from passline.calibrating import calibration_of
 from passline.dsl.model import Camera, Lane
-from passline.perception.cameras.calibration import Calibration, CalibrationError
+from passline.perception.cameras.calibration import CalibrationError
 from passline.simulator.mechanics import Runway
 from passline.simulator.records import Box, Frame, epoch_s
 from passline.simulator.scenarios import Outage, Scenario
@@ -31,7 +32,7 @@ class Lens:
     ) -> None:
         self._camera, self._scenario = camera, scenario
         self._lanes = [(lane, runways[lane.area]) for lane in camera.lanes]
-        self._calibration = _calibrate(camera)
+        self._calibration = calibration_of(camera)
         self._random = Random(f"{seed} camera {camera.name}")
         self._outline = lru_cache(maxsize=32)(self._project)  # most pieces are at rest
         self.delay_ms = round(1000 * self._random.uniform(*delay_s))
@@ -93,17 +94,9 @@ class Lens:
 def check_camera(camera: Camera) -> None:
     """Raises ValueError unless it can be calibrated and has all its lanes in front of it."""
     try:
-        calibration = _calibrate(camera)
+        calibration = calibration_of(camera)
         for lane in camera.lanes:
             calibration.to_pixels(lane.start, lane.y)
             calibration.to_pixels(lane.end, lane.y)
     except CalibrationError as error:
         raise ValueError(f"camera {camera.name}: {error}") from error
-
-
-def _calibrate(camera: Camera) -> Calibration:
-    if camera.pose is None:
-        return Calibration.from_points([((x, y), (u, v)) for (x, y), (u, v) in camera.points])
-    width, height = camera.frame or _USUAL_FRAME_PX
-    (x, y, z), (aim_x, aim_y, *_) = camera.pose.position, camera.pose.looking_at
-    return Calibration.from_pose(camera.pose.focal_px, (width / 2, height / 2), (x, y, z), (aim_x, aim_y))

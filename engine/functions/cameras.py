@@ -1,0 +1,107 @@
+"""How a camera's sighting fits a piece, and what the camera has to say of one."""
+
+import math
+from dataclasses import dataclass
+
+from passline.dsl.signatures import Metres, MetresPerSecond, Seconds
+from passline.engine.cameras import GONE, THERE, Sighting
+from passline.engine.functions.beliefs import Evidence, Testimony
+from passline.engine.motion.fixes import Fix, Look
+from passline.engine.things import Camera, Piece
+from passline.engine.world import World
+from passline.fusion import voting
+from passline.fusion.assignment import assign
+from passline.fusion.reckoning import HEAD, TAIL
+
+_LEAST_SD_M = 0.02
+_OUTLINE_SD_M = 0.15  # of an end that is only known from the track's outline
+_FRAME = frozenset((THERE, GONE))
+
+
+@dataclass(frozen=True)
+class Tally:
+    winner: str | None
+    margin: float
+    since: Seconds | None  # the first of its latest unbroken run of votes
+
+
+def seen_head(world: World, sighting: Sighting) -> Metres:
+    """The downstream end of what is in view."""
+    return sighting.seen.head_m
+
+
+def seen_tail(world: World, sighting: Sighting) -> Metres:
+    """The upstream end of what is in view."""
+    return sighting.seen.tail_m
+
+
+def seen_speed(world: World, sighting: Sighting) -> MetresPerSecond | None:
+    """Over its last second."""
+    frames = max(sighting.seen.heads, sighting.seen.tails, key=len)
+    return (frames[-1][1] - frames[0][1]) / (frames[-1][0] - frames[0][0]) if len(frames) > 1 else None
+
+
+def seen_for(world: World, sighting: Sighting) -> Seconds:
+    """How long its track has lasted."""
+    return sighting.time + sighting.delay_s - sighting.seen.first_stamp
+
+
+def sighting_gap(world: World, piece: Piece, sighting: Sighting) -> Metres | None:
+    """How far the sighting's outline is from the piece's."""
+    body = world.body_of(piece)
+    if body is None:
+        return None
+    head_m, tail_m = sighting.visible_ends(body)
+    return (abs(head_m - sighting.seen.head_m) + abs(tail_m - sighting.seen.tail_m)) / 2
+
+
+def camera_fix(world: World, piece: Piece, sighting: Sighting) -> Fix | None:
+    """How the sighting fits the piece, with the camera's delay and offset allowed for."""
+    body = world.body_of(piece)
+    if body is None or world.track_of(piece) is not sighting.track:
+        return None
+    track, heading, seen = sighting.track, body.odometer.heading, sighting.seen
+    delay = track.delays[sighting.camera]
+    found = [look for end in (HEAD, TAIL) if (look := sighting.look(body, end))]
+    if found:
+        delay_m2 = track.shared.covariance.item(delay, delay) * body.odometer.speed**2 + _LEAST_SD_M**2
+        fits = [
+            (abs(r) / math.sqrt(look.variance_m2 + delay_m2 + body.sd(look.end) ** 2), r, look) for look, r in found
+        ]
+        fits.sort(key=lambda fit: fit[0])
+        (misfit, _, _), (_, residual_m, look) = fits[-1], fits[0]
+        looks = tuple(look for _, _, look in fits)
+    else:
+        head_m, tail_m = sighting.visible_ends(body)
+        residual_m = (
+            min(seen.head_m - head_m, seen.tail_m - tail_m, key=abs) if head_m > tail_m else seen.head_m - head_m
+        )
+        misfit, looks = abs(residual_m) / math.hypot(_OUTLINE_SD_M, body.sd(HEAD)), ()
+        look = Look(HEAD, body.ends[HEAD], 0.0, sighting.time)
+    lead_m = -residual_m * heading
+    return Fix(
+        looks,
+        lead_m,
+        misfit,
+        math.exp(-misfit),
+        body.sd(look.end),
+        moving=body.is_carried,
+        unseen=lead_m > 0 and (look.position_m - body.seen[look.end]) * heading > -_OUTLINE_SD_M,
+        in_reach=0 < -lead_m <= body.pressed_m + _OUTLINE_SD_M,
+    )
+
+
+def camera_witness(world: World, piece: Piece, camera: Camera) -> Evidence:
+    """Whether the piece is "there" or "gone", from the history and stability of its reports, less the camera's noise."""
+    rate = min(world.watch.hit_rates[camera], 1.0)
+    masses = assign(list(piece.camera_reports), world.clock.now, rate, _FRAME)
+    on_answers = {answer: masses[focal] for answer in (THERE, GONE) if (focal := frozenset((answer,))) in masses}
+    return Evidence((Testimony(camera.name, on_answers, 1 - (1 - rate) ** 2),))
+
+
+def vote(world: World, piece: Piece, window: Seconds) -> Tally:
+    """The cameras' reports of it over that window, the latest counting most."""
+    reports = list(piece.camera_reports)
+    tally = voting.vote([(time, answer, 1.0) for time, answer in reports], world.clock.now, window)
+    run = [time for index, (time, _) in enumerate(reports) if all(a == tally.winner for _, a in reports[index:])]
+    return Tally(tally.winner, tally.margin, run[0] if run else None)

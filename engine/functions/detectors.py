@@ -1,0 +1,102 @@
+"""What detectors and load signals read, and how that fits a piece."""
+
+import math
+
+from passline.dsl.signatures import Metres, Seconds
+from passline.engine.motion.body import Body
+from passline.engine.motion.fixes import Fix, Look, variance_within
+from passline.engine.things import Detector, Piece, Saw, Stand, Table
+from passline.engine.world import World
+from passline.fusion.matching import match_score
+from passline.fusion.reckoning import HEAD, TAIL
+from passline.fusion.smoothing import smooth_offsets
+
+_LEAST_SD_M = 0.015  # no gate is tighter than this, however long the reckoning has been right
+_REACH_SDS = 4.0
+_SMOOTHNESS = 1.0
+
+
+def covered(world: World, detector: Detector) -> bool | None:
+    """What it reads now, unfiltered."""
+    return world.is_on(detector.spec.signal)
+
+
+def pictured(world: World, detector: Detector) -> bool:
+    """Whether a piece is believed to cover it."""
+    position = detector.spec.position
+    bodies = world.settled(world.tracks[detector.fields["area"]]).bodies
+    return any(b.ends[TAIL] <= position <= b.ends[HEAD] and not b.piece.fields["missing"] for b in bodies)
+
+
+def under_load(world: World, machine: Stand | Saw) -> bool | None:
+    """What its `loaded while` signal reads now."""
+    return world.is_on(machine.spec.load)
+
+
+def cutting(world: World, saw: Saw) -> bool | None:
+    """What its `cutting while` signal reads now."""
+    return world.is_on(saw.spec.signal)
+
+
+def travel(world: World, machine: Detector | Table | Stand | Saw, duration: Seconds) -> Metres:
+    """How far the drive there has turned in that much time, at its learnt ratio."""
+    drive, now = world.drive_of(machine), world.clock.now
+    rate = 1 + world.tracks[machine.fields["area"]].shared.mean.item(drive.index)
+    return (drive.at(now) - drive.at(now - duration)) * rate
+
+
+def drift(world: World, piece: Piece) -> Metres | None:
+    """The correction that its last few detector fixes have in common, by window smoothing."""
+    return smooth_offsets(piece.body.corrections_m or (0.0,), _SMOOTHNESS)[-1] if piece.body else None
+
+
+def _switching_end(body: Body, covering: bool) -> int:
+    return HEAD if covering == (body.odometer.heading > 0) else TAIL
+
+
+def edge_gap(world: World, piece: Piece, detector: Detector, covering: bool) -> Metres | None:
+    """How far from the detector the end is that would cover or clear it."""
+    body = world.body_of(piece)
+    return body and abs(body.ends[_switching_end(body, covering)] - detector.spec.position)
+
+
+def edge_fix(
+    world: World, piece: Piece, detector: Detector, covering: bool, time: Seconds, spread: Seconds
+) -> Fix | None:
+    """How a covering or a clearing, within half of `spread` of `time`, fits the piece."""
+    body = world.body_of(piece)
+    if body is None:
+        return None
+    end, heading, now, spec = _switching_end(body, covering), body.odometer.heading, world.clock.now, detector.spec
+    half_s = spread / 2 + 0.005
+    early_m, late_m = body.end_at(end, time - half_s, now), body.end_at(end, time + half_s, now)
+    swept_m = abs(late_m - early_m) * spread / (spread + 0.01)
+    variance_m2 = variance_within(swept_m / 2) + spec.tolerance**2 / 3
+    lead_m, sd_m = (body.end_at(end, time, now) - spec.position) * heading, body.sd(end)
+    total_sd_m = math.sqrt(sd_m**2 + variance_m2 + _LEAST_SD_M**2)
+    rate = max(abs(late_m - early_m) / (2 * half_s), 1e-3)
+    score = match_score(lead_m / rate, lead_m, float(late_m != early_m), time_scale_s=1.0, position_scale_m=total_sd_m)
+    return Fix(
+        (Look(end, spec.position, variance_m2, time),),
+        lead_m,
+        abs(lead_m) / total_sd_m,
+        score,
+        sd_m,
+        moving=late_m != early_m,
+        unseen=lead_m > 0 and (spec.position - body.seen[end]) * heading > 0,
+        in_reach=0 < -lead_m <= body.pressed_m + _REACH_SDS * total_sd_m,
+    )
+
+
+def level_fix(world: World, piece: Piece, detector: Detector) -> Fix | None:
+    """The least move that would have the piece cover the detector, which it may have done for some time."""
+    body = world.body_of(piece)
+    if body is None:
+        return None
+    position, heading = detector.spec.position, body.odometer.heading
+    end = HEAD if position > sum(body.ends) / 2 else TAIL
+    inset_m = min(body.length_m / 4, 0.25) * (1 if end == HEAD else -1)
+    look = Look(end, position + inset_m, variance_within(body.length_m), world.clock.now)
+    lead_m, sd_m = (body.ends[end] - position) * heading, body.sd(end)
+    unseen = lead_m > 0 and (position - body.seen[TAIL if heading > 0 else HEAD]) * heading > 0
+    return Fix((look,), lead_m, abs(lead_m) / (sd_m + _LEAST_SD_M), sd=sd_m, unseen=unseen)

@@ -1,0 +1,123 @@
+"""Where a piece is, how it moves and how long it has been there."""
+
+from typing import Annotated
+
+from passline.dsl.signatures import Metres, MetresPerSecond, Seconds
+from passline.engine.motion.body import Body
+from passline.engine.things import Area, Detector, Piece, Saw, Stand, Table
+from passline.engine.world import World
+from passline.fusion.reckoning import HEAD, TAIL
+
+State = Annotated[str, "state"]
+
+
+def head(world: World, piece: Piece) -> Metres | None:
+    """The position of its downstream end."""
+    return (body := world.body_of(piece)) and body.ends[HEAD]
+
+
+def tail(world: World, piece: Piece) -> Metres | None:
+    """The position of its upstream end."""
+    return (body := world.body_of(piece)) and body.ends[TAIL]
+
+
+def length(world: World, piece: Piece) -> Metres | None:
+    """From tail to head, as now believed."""
+    return body.length_m if (body := world.body_of(piece)) else piece.length_m
+
+
+def head_sd(world: World, piece: Piece) -> Metres | None:
+    """The standard deviation of the head's position."""
+    return (body := world.body_of(piece)) and body.sd(HEAD)
+
+
+def tail_sd(world: World, piece: Piece) -> Metres | None:
+    """The standard deviation of the tail's position."""
+    return (body := world.body_of(piece)) and body.sd(TAIL)
+
+
+def length_sd(world: World, piece: Piece) -> Metres:
+    """The standard deviation of the length."""
+    return body.sd(2) if (body := world.body_of(piece)) else piece.length_m2**0.5
+
+
+def speed(world: World, thing: Piece | Table | Stand | Detector | Saw) -> MetresPerSecond | None:
+    """Of a piece's head, or of the drive at a machine. Negative is upstream."""
+    if isinstance(thing, Piece):
+        return (body := world.body_of(thing)) and body.speed()
+    return world.drive_of(thing).speed
+
+
+def ahead(world: World, piece: Piece) -> Piece | None:
+    """The next piece downstream on the same tables."""
+    return _neighbour(world, piece, 1)
+
+
+def behind(world: World, piece: Piece) -> Piece | None:
+    """The next piece upstream on the same tables."""
+    return _neighbour(world, piece, -1)
+
+
+def _neighbour(world: World, piece: Piece, direction: int) -> Piece | None:
+    body = world.body_of(piece)
+    other = body and world.track_of(piece).neighbour(body, direction)
+    return other and other.piece
+
+
+def queued_behind(world: World, piece: Piece) -> Piece | None:
+    """The piece that it has run into and stands against."""
+    body = world.body_of(piece)
+    return body.blocker.piece if body and isinstance(body.blocker, Body) else None
+
+
+def at_stop(world: World, piece: Piece) -> bool:
+    """Whether it stands against an end stop or a back stop."""
+    body = world.body_of(piece)
+    return body is not None and isinstance(body.blocker, Area)
+
+
+def covers(world: World, piece: Piece, position: Metres) -> bool:
+    """Whether that position lies between its ends."""
+    body = world.body_of(piece)
+    return body is not None and body.ends[TAIL] <= position <= body.ends[HEAD]
+
+
+def rested(world: World, piece: Piece) -> Seconds | None:
+    """How long it has stood still, away from a stop, since a sensor last saw it."""
+    return (body := world.body_of(piece)) and body.rested_s
+
+
+def queued(world: World, piece: Piece) -> Seconds:
+    """How long it has stood last in a queue with no camera on it."""
+    world.body_of(piece)
+    return piece.queued_s
+
+
+def age(world: World, piece: Piece) -> Seconds:
+    """The time since it came onto the line or was cut off."""
+    return world.clock.now - piece.created
+
+
+def time_in(world: World, piece: Piece, place: Area | Table | Stand | State) -> Seconds:
+    """All the time that it has spent there or in that state."""
+    now = world.clock.now
+    return piece.spent_s.get(place, 0.0) + now - piece.entered.get(place, now)
+
+
+def follows(world: World, state: State, earlier: State | None) -> bool:
+    """Whether `states` lets the first come straight after the second."""
+    return earlier is None or state in world.program.plant.transitions[earlier]
+
+
+def can_reach(world: World, state: State, earlier: State | None) -> bool:
+    """Whether `states` lets the first come after the second at all."""
+    transitions = world.program.plant.transitions
+    reached = [earlier or state]
+    for current in reached:
+        reached += transitions[current].difference(reached)
+    return state in reached
+
+
+def alarmed(world: World, piece: Piece, kind: str) -> bool:
+    """Whether an alarm of that kind stands on it."""
+    return kind in world.alarms.get(piece, ())

@@ -1,0 +1,115 @@
+"""What a transfer would take, where that would land, and what the detectors at either end read."""
+
+from collections.abc import Iterable
+
+from passline.dsl.signatures import Metres, Seconds
+from passline.engine.functions.detectors import pictured
+from passline.engine.things import Area, Detector, Piece, Transfer
+from passline.engine.world import World
+from passline.fusion.reckoning import HEAD, TAIL
+
+_PICKUP_REACH = 0.02  # of the area's length: how near a piece must be to count as waiting at the pickup
+
+
+def signalled(world: World, transfer: Transfer) -> bool:
+    """Whether a signal tells of it. If not, only the detectors do."""
+    return transfer.spec.signal is not None
+
+
+def announced(world: World, transfer: Transfer) -> str | None:
+    """The name last sent for its next piece."""
+    name = world.reading(transfer.spec.announcement) if transfer.spec.announcement else None
+    return name.strip() or None if name else None
+
+
+def next_parts(world: World, transfer: Transfer) -> float | None:
+    """Into how many parts its next piece is to be cut."""
+    return _sent(world, transfer.spec.parts)
+
+
+def next_length(world: World, transfer: Transfer) -> Metres | None:
+    """Of the piece that it would take: as sent for a new one, or of the one that waits."""
+    if transfer.spec.source is None:
+        return _sent(world, transfer.spec.length)
+    waiting = next((piece for piece in transfer.fields["source"].pieces if waits_for(world, piece, transfer)), None)
+    return waiting and (waiting.body.length_m if waiting.body else waiting.length_m)
+
+
+def _sent(world: World, value: str | float | None) -> float | None:
+    if isinstance(value, str):
+        channel = world.channels[value]
+        value = channel.value * channel.signal.scale if isinstance(channel.value, float) else None
+    return value if value and value > 0 else None
+
+
+def waits_for(world: World, piece: Piece, transfer: Transfer) -> bool:
+    """Whether it is in the slot, or at the place, that the transfer takes from."""
+    spec, body = transfer.spec, world.body_of(piece)
+    if piece.fields["area"] is not transfer.fields["source"] or spec.source is None or piece.fields["missing"]:
+        return False
+    if body is None or spec.pickup is None:
+        return body is None and piece.fields["slot"] == spec.source_slot
+    track = world.track_of(piece)
+    reach_m = _PICKUP_REACH * (track.end - track.start) + 3 * body.sd(HEAD)
+    return body.ends[TAIL] - reach_m <= spec.pickup <= body.ends[HEAD] + reach_m
+
+
+def landing_tail(world: World, transfer: Transfer, length: Metres | None) -> Metres | None:
+    """Where the tail of a piece of that length lands."""
+    spec = transfer.spec
+    return spec.tail if spec.head is None else spec.head - (length or 0.0)
+
+
+def lands_over(world: World, transfer: Transfer, detector: Detector, length: Metres | None) -> bool:
+    """Whether a piece of that length may cover the detector as it lands."""
+    return _lies_over(world, transfer, detector, length, transfer.spec.tolerance)
+
+
+def _lies_over(world: World, transfer: Transfer, detector: Detector, length_m: float | None, margin_m: float) -> bool:
+    tail_m = landing_tail(world, transfer, length_m)
+    if tail_m is None or detector.fields["area"] is not transfer.fields["target"]:
+        return False
+    return tail_m - margin_m <= detector.spec.position <= tail_m + (length_m or 0.0) + margin_m
+
+
+def landing_covered(world: World, transfer: Transfer) -> bool | None:
+    """What the detectors read that its next piece would be sure to cover, and that nothing else does."""
+    track, length_m = world.tracks.get(transfer.fields["target"]), next_length(world, transfer)
+    under = (
+        [d for d in track.detectors if _lies_over(world, transfer, d, length_m, -transfer.spec.tolerance)]
+        if track
+        else []
+    )
+    return _any_covered(world, (detector for detector in under if not pictured(world, detector)))
+
+
+def pickup_covered(world: World, transfer: Transfer) -> bool | None:
+    """What the detectors under the waiting piece read."""
+    track = world.tracks.get(transfer.fields["source"])
+    for body in track.bodies if track else ():
+        if track and body.solid and waits_for(world, body.piece, transfer):
+            margin_m = 3 * body.sd(TAIL) + 0.05
+            return _any_covered(
+                world, (d for d in track.detectors if body.ends[TAIL] + margin_m < d.spec.position < body.ends[HEAD])
+            )
+    return None
+
+
+def _any_covered(world: World, detectors: Iterable[Detector]) -> bool | None:
+    readings = {world.is_on(detector.spec.signal) for detector in detectors if not detector.fields["bypassed"]}
+    return True if True in readings else False if False in readings else None
+
+
+def landing_run(world: World, transfer: Transfer, before: Seconds) -> Metres | None:
+    """How far the rollers at its mark had turned, that long ago, since they last started."""
+    mark_m = landing_tail(world, transfer, None)
+    if mark_m is None:
+        return None
+    drive = world.tracks[transfer.fields["target"]].drive_at(mark_m)
+    return drive.at(world.clock.now - before) - drive.started_m if drive.direction else 0.0
+
+
+def steps_between(world: World, area: Area, before: float, after: float) -> float:
+    """The steps that a counter made between two readings, allowing for its wrapping."""
+    wrap = area.spec.wrap
+    return after - before if wrap is None else (after - before + wrap / 2) % wrap - wrap / 2

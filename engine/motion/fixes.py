@@ -1,0 +1,103 @@
+"""Correcting a body by what was seen of it."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from passline.dsl.signatures import Metres
+from passline.engine.motion.body import GRIP_SD, Body
+from passline.engine.motion.track import TOUCHING_M, Track
+from passline.engine.things import Event
+from passline.fusion.reckoning import HEAD, TAIL
+
+_WINDOW = 5
+_SLIGHT_M = 1.5  # a correction this small may be a wrong length rather than a stall
+
+
+class Look(NamedTuple):
+    """One end was seen there and then. What is being learnt of the sensor adds `slopes` . theta to that."""
+
+    end: int
+    position_m: float
+    variance_m2: float
+    time: float
+    slopes: Mapping[int, float] | None = None
+
+
+@dataclass(slots=True)
+class Fix:
+    """What a sensor saw, held against one piece."""
+
+    looks: tuple[Look, ...]
+    lead: Metres = 0.0  # how far the reckoning had run on beyond what was seen
+    misfit: float = 0.0  # the same, in standard deviations
+    score: float = 0.0  # the match score, from 0 to 1
+    sd: Metres = 0.0  # of the reckoning alone
+    moving: bool = False
+    unseen: bool = False  # it lies between where the piece was last sure to be and where it is reckoned to be
+    in_reach: bool = False  # the piece would have got there, had nothing been in its way
+
+    def for_trace(self) -> dict[str, object]:
+        return {"lead_m": round(self.lead, 3), "misfit": round(self.misfit, 2), "score": round(self.score, 2)}
+
+
+def variance_within(bound_m: float) -> float:
+    """Of an error spread evenly up to the bound."""
+    return max(bound_m, 1e-3) ** 2 / 3
+
+
+def anchor(track: Track, body: Body, look: Look) -> float:
+    """Weighs a look against the reckoning. Gives how far apart they were."""
+    end, position_m, variance_m2, time, slopes = look
+    residual_m = position_m - body.end_at(end, time, track.clock.now)
+    for parameter, slope in (slopes or {}).items():
+        residual_m -= slope * track.shared.mean.item(parameter)
+    now_m = body.ends[end] + residual_m
+    body.anchor(end, residual_m, variance_m2, slopes or {})
+    if slopes:  # a camera's looks say nothing of which detectors have switched
+        return residual_m
+    heading = body.odometer.heading
+    body.corrections_m = (*body.corrections_m[-_WINDOW:], residual_m)
+    body.seen = (position_m, body.seen[TAIL]) if end == HEAD else (body.seen[HEAD], position_m)
+    body.passed[end] = bisect_right(track.detector_positions, position_m + heading * TOUCHING_M)
+    note_end(track, body, end, now_m, variance_m2)
+    return residual_m
+
+
+def put(track: Track, body: Body, look: Look) -> float:
+    """Overrules the reckoning with a look. Gives how far the body is moved."""
+    end, position_m, variance_m2, time, slopes = look
+    position_m -= sum(slope * track.shared.mean.item(parameter) for parameter, slope in (slopes or {}).items())
+    now = track.clock.now
+    shift_m = position_m - body.end_at(end, time, now)
+    body.shaped_at = now
+    if abs(shift_m) > _SLIGHT_M:
+        body.sightings = {}
+    else:
+        body.corrections_m = (*body.corrections_m[-_WINDOW:], shift_m)
+    since_m = body.end_at(end, now, now) - body.end_at(end, time, now)
+    body.carried_m -= since_m  # the replay carries it that far again
+    if (position_m - body.ends[end]) * body.odometer.heading < 0:
+        body.shift(end, position_m - body.ends[end])
+        body.has_run_off = False
+    body.resume_on(body.odometer, now)
+    body.goal = (end, position_m, variance_m2)
+    body.replay_from = time if time < now else None
+    return shift_m
+
+
+def note_end(track: Track, body: Body, end: int, position_m: float, variance_m2: float) -> None:
+    """Two ends seen, with only reckoning between, measure the length without regard to what was expected."""
+    if body.grips or body.blocked:
+        return
+    body.sightings[end] = (position_m - body.carried_m, body.carried_m, variance_m2)
+    if len(body.sightings) == 2:
+        (head, head_at, head_m2), (tail, tail_at, tail_m2) = body.sightings[HEAD], body.sightings[TAIL]
+        index = body.odometer.index
+        rate_variance = body.errors.shared.covariance.item(index, index) + GRIP_SD**2
+        sd_m = math.sqrt(head_m2 + tail_m2 + (head_at - tail_at) ** 2 * rate_variance)
+        body.sightings = {}
+        fields = {"length": head - tail, "sd": sd_m}
+        track.world.emit(Event("measurement", body.piece, track.area, track.clock.now, fields=fields))

@@ -1,0 +1,3 @@
+from passline.cli.main import main
+
+main(prog_name="passline")

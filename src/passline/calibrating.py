@@ -1,0 +1,14 @@
+"""From a camera as a line declares it to the map between its pixels and the plant."""
+
+from passline.dsl.model import Camera
+from passline.perception.cameras.calibration import Calibration, CalibrationError
+
+
+def calibration_of(camera: Camera) -> Calibration:
+    try:
+        if camera.pose is None or camera.frame is None:
+            return Calibration.from_points([((x, y), (u, v)) for (x, y), (u, v) in camera.points])
+        (x, y, z), (aim_x, aim_y), (width, height) = camera.pose.position, camera.pose.looking_at, camera.frame
+        return Calibration.from_pose(camera.pose.focal_px, (width / 2, height / 2), (x, y, z), (aim_x, aim_y))
+    except CalibrationError as error:
+        raise CalibrationError(f"camera {camera.name}: {error}") from None

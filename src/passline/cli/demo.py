@@ -1,0 +1,39 @@
+"""`passline demo`"""
+
+import csv
+import tempfile
+from pathlib import Path
+
+import click
+
+from passline.cli.lines import open_line
+from passline.cli.run import run_with_progress
+from passline.cli.why import explain_stored
+
+
+@click.command()
+@click.argument("line", default="pipe-mill")
+@click.option("--scenario", default="mixed", show_default=True, help="What goes wrong; see `passline simulate`.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Keep the files in this new folder.")
+def demo(line: str, scenario: str, out: Path | None) -> None:
+    """Simulate 45 minutes of LINE, track it, score it, and explain one piece."""
+    from passline.evaluation import evaluate
+    from passline.simulator import simulate
+
+    loaded = open_line(line)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = out or Path(scratch)
+        click.echo(f"Simulating {loaded.name or line}, scenario {scenario}")
+        try:
+            simulate(loaded.plant, scenario, seed=1, minutes=45).write(folder)
+        except (OSError, ValueError) as error:
+            raise click.ClickException(str(error)) from None
+        run_with_progress(loaded, [folder / "recording"], folder / "result", every_s=1.0, force=False)
+        scores = evaluate(folder / "result", folder / "truth")
+        click.echo(
+            f"Against the simulator's truth: {scores.sar_pct}% of states right, {scores.wrong_while_confirmed} wrong and confirmed\n"
+        )
+        with (folder / "result" / "pieces.csv").open(encoding="utf-8", newline="") as file:
+            pieces = sorted(csv.DictReader(file), key=lambda row: (not row["ended"], not row["fate"]))
+        if pieces:
+            click.echo(str(explain_stored(folder / "result", pieces[0]["piece"])))

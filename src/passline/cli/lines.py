@@ -1,0 +1,84 @@
+"""`passline check` and `passline compile`, and how every command loads a line."""
+
+import inspect
+import runpy
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from passline.dsl.diagnostics import LineError
+
+if TYPE_CHECKING:
+    from passline.line import Line
+
+functions_option = click.option(
+    "--functions",
+    "function_files",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A Python file whose typed functions the rules may call.",
+)
+
+
+@contextmanager
+def line_errors() -> Iterator[None]:
+    try:
+        yield
+    except LineError as error:
+        if not error.diagnostics:
+            raise click.ClickException(str(error)) from None
+        count = len(error.diagnostics)
+        click.echo(f"{error}\n\n{count} problem{'s' * (count > 1)}", err=True)
+        raise click.exceptions.Exit(1) from None
+
+
+def open_line(name: str, function_files: Sequence[Path] = (), layers: Collection[int] = (1, 2, 3)) -> "Line":
+    from passline.line import load
+
+    functions = {key: function for path in function_files for key, function in _functions_in(path).items()}
+    try:
+        with line_errors():
+            return load(name, functions, layers)
+    except (TypeError, ValueError) as error:
+        raise click.ClickException(str(error)) from None
+
+
+def _functions_in(path: Path) -> dict[str, Any]:
+    try:
+        names = runpy.run_path(str(path), run_name=path.stem)
+    except Exception as error:
+        raise click.ClickException(f"{path} can't be loaded: {type(error).__name__}: {error}") from None
+    return {
+        name: value
+        for name, value in names.items()
+        if inspect.isfunction(value) and value.__module__ == path.stem and not name.startswith("_")
+    }
+
+
+@click.command()
+@click.argument("line")
+@functions_option
+def check(line: str, function_files: Sequence[Path]) -> None:
+    """Report every problem in LINE: a .line file, a folder of them, or a bundled line."""
+    from passline.simulator.settings import check_settings
+
+    loaded = open_line(line, function_files)
+    if loaded.plant.simulation:
+        with line_errors():
+            check_settings(loaded.plant)
+    rules = loaded.program.rules
+    own = sum(not rule.span.source.standard for rule in rules)
+    click.echo(
+        f"{loaded.name or line}: no problems in {len(loaded.plant.signals)} signals, {own} own rules and {len(rules) - own} standard ones"
+    )
+
+
+@click.command("compile")
+@click.argument("line")
+@functions_option
+def compile_(line: str, function_files: Sequence[Path]) -> None:
+    """Print the CLIPS that LINE compiles to."""
+    click.echo(open_line(line, function_files).clips, nl=False)

@@ -1,0 +1,1 @@
+"""Replaying recordings into a folder of results."""

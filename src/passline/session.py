@@ -1,0 +1,53 @@
+"""One engine with its cameras: what live tracking and replay have in common."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from passline.dsl import model
+from passline.dsl.diagnostics import LineError
+from passline.engine.core import Engine
+from passline.line import Line
+
+if TYPE_CHECKING:
+    from passline.perception.cameras.watch import Box, CameraNetwork, CameraSetup
+
+
+class Session:
+    def __init__(self, line: Line) -> None:
+        self.line = line
+        self.engine = Engine(line.program, line.compiled)
+        self.world = self.engine.world
+        self._network: CameraNetwork | None = None
+
+    def see(self, camera: str, stamp: float, boxes: Sequence["Box"], appearances: Any = None) -> None:
+        """One frame's boxes. The signals up to its stamp come first."""
+        engine = self.engine
+        if stamp > engine.clock.next_due or not engine.started:
+            engine.advance(stamp)
+        elif stamp > engine.clock.now:
+            engine.clock.now = stamp
+        if self._network is None:
+            self._network = camera_network(self.line.plant, self.world.watch.travel)
+        for view in self._network.frame(camera, stamp, boxes, appearances):
+            self.world.watch.view(view.camera, view.area, view.stamp, view.frames, view.sightings)
+            engine.finish_instant()
+
+
+def camera_network(plant: model.Plant, travel: Any) -> "CameraNetwork":
+    from passline.perception.cameras.calibration import CalibrationError
+    from passline.perception.cameras.watch import CameraNetwork
+
+    try:
+        return CameraNetwork(list(_setups(plant)), travel)
+    except CalibrationError as error:
+        raise LineError(str(error)) from None
+
+
+def _setups(plant: model.Plant) -> Iterator["CameraSetup"]:
+    from passline.calibrating import calibration_of
+    from passline.perception.cameras.watch import CameraSetup, Lane
+
+    for camera in plant.each(model.Camera):
+        lanes = [Lane(lane.area, lane.y, lane.start, lane.end, camera.piece_width) for lane in camera.lanes]
+        frame_px = (int(camera.frame[0]), int(camera.frame[1])) if camera.frame else None
+        yield CameraSetup(camera.name, calibration_of(camera), lanes, frame_px)
