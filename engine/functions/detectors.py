@@ -12,6 +12,7 @@ from passline.fusion.reckoning import HEAD, TAIL
 from passline.fusion.smoothing import smooth_offsets
 
 _LEAST_SD_M = 0.015  # no gate is tighter than this, however long the reckoning has been right
+_PASSING_S = 0.15
 _REACH_SDS = 4.0
 _SMOOTHNESS = 1.0
 
@@ -21,11 +22,16 @@ def covered(world: World, detector: Detector) -> bool | None:
     return world.is_on(detector.spec.signal)
 
 
-def pictured(world: World, detector: Detector) -> bool:
-    """Whether a piece is believed to cover it."""
-    position = detector.spec.position
-    bodies = world.settled(world.tracks[detector.fields["area"]]).bodies
-    return any(b.ends[TAIL] <= position <= b.ends[HEAD] and not b.piece.fields["missing"] for b in bodies)
+def pictured(world: World, detector: Detector) -> bool | None:
+    """Whether a piece is believed to cover it; unknown while an end is just passing."""
+    position, answer = detector.spec.position, False
+    for body in world.settled(world.tracks[detector.fields["area"]]).bodies:
+        if not body.piece.fields["missing"]:
+            inside_m = min(body.ends[HEAD] - position, position - body.ends[TAIL])
+            if abs(inside_m) < abs(body.speed()) * _PASSING_S:
+                return None
+            answer = answer or inside_m >= 0
+    return answer
 
 
 def under_load(world: World, machine: Stand | Saw) -> bool | None:

@@ -45,7 +45,8 @@ def speed(world: World, thing: Piece | Table | Stand | Detector | Saw) -> Metres
     """Of a piece's head, or of the drive at a machine. Negative is upstream."""
     if isinstance(thing, Piece):
         return (body := world.body_of(thing)) and body.speed()
-    return world.drive_of(thing).speed
+    drive = world.drive_of(thing)
+    return drive.speed if drive.direction else 0.0
 
 
 def ahead(world: World, piece: Piece) -> Piece | None:

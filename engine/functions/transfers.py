@@ -83,16 +83,21 @@ def landing_covered(world: World, transfer: Transfer) -> bool | None:
     return _any_covered(world, (detector for detector in under if not pictured(world, detector)))
 
 
+def takes_from(world: World, transfer: Transfer, detector: Detector) -> bool:
+    """Whether the piece that waits for it is sure to cover the detector."""
+    if detector.fields["area"] is not transfer.fields["source"]:
+        return False
+    return any(
+        body.ends[TAIL] + min(3 * body.sd(TAIL), body.length_m / 4) < detector.spec.position < body.ends[HEAD]
+        and waits_for(world, body.piece, transfer)
+        for body in world.settled(world.tracks[detector.fields["area"]]).bodies
+    )
+
+
 def pickup_covered(world: World, transfer: Transfer) -> bool | None:
-    """What the detectors under the waiting piece read."""
+    """Whether any detector under the waiting piece reads covered."""
     track = world.tracks.get(transfer.fields["source"])
-    for body in track.bodies if track else ():
-        if track and body.solid and waits_for(world, body.piece, transfer):
-            margin_m = 3 * body.sd(TAIL) + 0.05
-            return _any_covered(
-                world, (d for d in track.detectors if body.ends[TAIL] + margin_m < d.spec.position < body.ends[HEAD])
-            )
-    return None
+    return _any_covered(world, (d for d in track.detectors if takes_from(world, transfer, d))) if track else None
 
 
 def _any_covered(world: World, detectors: Iterable[Detector]) -> bool | None:

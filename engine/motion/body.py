@@ -12,6 +12,7 @@ from passline.fusion.reckoning import GRIP, HEAD, STRETCH, TAIL, Errors
 GRIP_SD = 0.003  # how much one piece's grip on the rollers differs from the next one's
 STRETCH_SD = 0.007  # and its elongation
 SLIP_M2_PER_M = 0.0025**2
+SHORTEST_M = 1e-3
 _LEGS_KEPT = 8
 _SHARPEST_CHANGE = 4.0
 
@@ -77,7 +78,7 @@ class Body:
         return not self.stalled and not self.blocked and self.odometer.direction != 0
 
     def speed(self, end: int = HEAD) -> float:
-        return 0.0 if self.stalled or self.blocked else self.odometer.speed * self.gains[end]
+        return self.odometer.speed * self.gains[end] if self.is_carried else 0.0
 
     def end_at(self, end: int, time: float, now: float) -> float:
         """Where an end was a short while ago, by what is known now."""
@@ -144,7 +145,7 @@ class Body:
 
     def _correct(self, corrections: list[float]) -> None:
         self.ends[HEAD] += corrections[HEAD]
-        self.ends[TAIL] = min(self.ends[TAIL] + corrections[TAIL], self.ends[HEAD])
+        self.ends[TAIL] = min(self.ends[TAIL] + corrections[TAIL], self.ends[HEAD] - SHORTEST_M)
         self.own_grip += corrections[GRIP]
         self.own_stretch += corrections[STRETCH]
         self._set_gains()

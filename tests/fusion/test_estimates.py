@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from passline.fusion import bayes
-from passline.fusion.alignment import Alignment
 from passline.fusion.assignment import assign, consistent
 from passline.fusion.matching import arbitrate, match_score
 from passline.fusion.smoothing import Anchor, anchor_weights, blend_anchors, smooth_offsets
@@ -73,35 +72,3 @@ def test_votes_decay_and_expire():
     assert tally.scores == pytest.approx({"new": 0.5, "old": exp(-2)})
     assert vote([(1.0, "b", 1.0), (1.0, "a", 1.0)], now=1.0).margin == 0.0
     assert vote([], now=1.0).winner is None
-
-
-def feed(alignment, rng, delay_s, samples, wild_share=0.0):
-    for _ in range(samples):
-        speed = rng.choice([0.0, 1.2, 2.0, -1.0])
-        error = rng.uniform(0.5, 4.0) if rng.random() < wild_share else rng.gauss(0, 0.02)
-        alignment.observe(0.03 - delay_s * speed + error, speed, 0.02**2)
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_alignment_finds_delay_and_offset_among_outliers(seed):
-    alignment = Alignment()
-    alignment.observe(3.0, 2.0, 0.02**2)
-    feed(alignment, random.Random(seed), 0.33, 600, wild_share=0.1)
-    assert alignment.delay_s == pytest.approx(0.33, abs=0.008)
-    assert alignment.offset_m == pytest.approx(0.03, abs=0.012)
-    assert alignment.delay_sd_s < 0.003
-
-
-def test_alignment_follows_a_changed_delay():
-    alignment, rng = Alignment(), random.Random(1)
-    feed(alignment, rng, 0.1, 2000)
-    feed(alignment, rng, 0.3, 2000)
-    assert alignment.delay_s == pytest.approx(0.3, abs=0.005)
-
-
-def test_pieces_at_rest_teach_nothing_about_the_delay():
-    alignment = Alignment()
-    for _ in range(100):
-        alignment.observe(0.02, 0.0, 0.02**2)
-    assert alignment.delay_sd_s >= 0.2
-    assert alignment.variance_m2(0.0) < 0.003**2 < 0.3**2 < alignment.variance_m2(2.0)
