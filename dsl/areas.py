@@ -1,20 +1,20 @@
 """Checks an area and the machines in it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from passline.dsl.diagnostics import Problem
-from passline.dsl.model import Area, Detector, Drive, Level, Saw, Stand, Table
+from passline.dsl.model import Area, Detector, Drive, Equipment, Level, Saw, Stand, Table
 from passline.dsl.names import Names, position_in
 from passline.dsl.options import Options, positive, quantity, whole
 from passline.dsl.syntax import Node
-from passline.dsl.units import LENGTH, SPEED, TIME
+from passline.dsl.units import LENGTH, SPEED, TIME, Dimension
 
 MAX_SLOTS = 10_000
 
 
 def check_area(names: Names, node: Node) -> None:
     name, *written, body = node.parts
-    names.report.spoilt_names.update(machine[0].text for machine in body)
     options = Options(name, written)
     shape = options.need("from 0 m to 20 m", "extent", "slots")
     if shape.kind == "slots":
@@ -30,7 +30,7 @@ def check_area(names: Names, node: Node) -> None:
     names.add(area)
     problems = len(names.report.diagnostics)
     for machine in body:
-        with names.report.catching():
+        with names.report.catching(spoils=machine.span):
             names.claim(machine[0])
             names.add(_MACHINES[machine.kind](names, area, Options(machine[0], machine.parts[1:], ("speed_at",))))
     reach = max((table.end for table in names.plant.each(Table, area.name)), default=start)
@@ -66,10 +66,10 @@ def _drive(names: Names, options: Options) -> Drive:
     if node.kind != "command":
         options.refuse("only a table driven by a command lists its speeds", "speed_at")
     if node.kind == "driven":
-        ratio = quantity(node[1], ()) if node[1] else 1.0
+        ratio = _factor(node[1], ()) if node[1] else 1.0
         return Drive(names.signal(node[0], "number", SPEED), "speed", ratio, tolerance)
     if node.kind == "encoder":
-        signal, pitch = names.signal(node[0], "number"), quantity(node[1], LENGTH)
+        signal, pitch = names.signal(node[0], "number"), _factor(node[1], LENGTH)
         return Drive(signal, "encoder", pitch, tolerance, wrap=_wrap(options), resets="resetting" in options)
     speeds = tuple((quantity(command, ()), quantity(speed, SPEED)) for speed, command in options.all("speed_at"))
     if not speeds:
@@ -77,6 +77,12 @@ def _drive(names: Names, options: Options) -> Drive:
     is_bit = [command for command, _ in speeds] == [1] and node[0].text not in names.plant.signals
     kind = "bit" if is_bit or getattr(names.plant.signals.get(node[0].text), "kind", "") == "bit" else "number"
     return Drive(names.signal(node[0], kind), "command", 1.0, tolerance, speeds)
+
+
+def _factor(node: Node, dimension: Dimension) -> float:
+    if not (factor := quantity(node, dimension)):
+        raise Problem(node.span, "with a factor of zero nothing would ever move")
+    return factor
 
 
 def _position(area: Area, options: Options) -> float:
@@ -143,4 +149,9 @@ def _saw(names: Names, area: Area, options: Options) -> Saw:
     )
 
 
-_MACHINES = {"table": _table, "detector": _detector, "stand": _stand, "saw": _saw}
+_MACHINES: dict[str, Callable[[Names, Area, Options], Equipment]] = {
+    "table": _table,
+    "detector": _detector,
+    "stand": _stand,
+    "saw": _saw,
+}

@@ -7,8 +7,9 @@ from passline.dsl import vocabulary as words
 from passline.dsl.diagnostics import Problem, Report, Source, UnknownName
 from passline.dsl.expressions import Scope, constant, fold
 from passline.dsl.liveness import dead_rules, report_unreachable_states
+from passline.dsl.model import Camera
 from passline.dsl.names import Names
-from passline.dsl.options import unit_of
+from passline.dsl.options import LARGEST, unit_of
 from passline.dsl.parser import parse
 from passline.dsl.plant import check_plant
 from passline.dsl.program import Attribute, Expr, Function, Program, Rule
@@ -23,19 +24,26 @@ Library = Mapping[str, Callable[[], Sequence[Source]]]
 
 
 def check(
-    sources: Sequence[Source], library: Library, functions: Mapping[str, Function], layers: Collection[int] = (1, 2, 3)
+    sources: Sequence[Source],
+    library: Library,
+    functions: Mapping[str, Function],
+    layers: Collection[int] = (1, 2, 3),
+    camera_fault: Callable[[Camera], str | None] = lambda _: None,
 ) -> Program:
     """Raises LineError with every problem found. `library` has what `use` can name."""
     report = Report()
     own = [node for source in sources for node in parse(source, report)]
     statements = [*_used(own, library, report), *own]
     names = check_plant(statements, report)
+    for camera in names.plant.each(Camera):
+        if fault := camera_fault(camera):
+            report.add(names.spans[camera.name], f"{camera.name} can't be calibrated", fault)
     program = Program(names.plant, dict(functions))
     program.events = {**words.ENGINE_EVENTS, words.PROPOSAL: words.PROPOSAL_FIELDS}
     _declare_settings(program, names, [node for node in statements if node.kind == "setting"])
     for node in statements:
         if node.kind in ("attribute", "memory", "event"):
-            with report.catching(declares=node[0].text):
+            with report.catching(spoils=(node if node.kind == "event" else node[0]).span):
                 (_declare_event if node.kind == "event" else _declare_attribute)(program, node)
     rules = _check_rules(program, statements, report)
     complete = not report.diagnostics
@@ -65,20 +73,23 @@ def _constant(program: Program, node: Node, wanted: Type | None) -> Expr:
     scope = Scope(program)
     expr = scope.expect(node, wanted) if wanted else scope.check(node)
     with suppress(LookupError):
-        return constant(fold(expr), wanted or expr.type)
+        value = fold(expr)
+        if isinstance(value, float) and not abs(value) <= LARGEST:
+            raise Problem(node.span, f"numbers may be at most {LARGEST:g}")
+        return constant(value, wanted or expr.type)
     raise Problem(node.span, "this must be known before the line runs", "use numbers, text and settings")
 
 
 def _declare_settings(program: Program, names: Names, nodes: Sequence[Node]) -> None:
     standard = {node[0].text for node in nodes if node.span.source.standard}
     for name, value in nodes:
-        with names.report.catching(declares=name.text):
+        with names.report.catching(spoils=name.span):
             if not name.span.source.standard and name.text in standard:
                 standard.remove(name.text)
+                names.spans[name.text] = name.span
                 program.settings[name.text] = _constant(program, value, program.settings[name.text].type)
-            elif name.span.source.standard and name.text in names.spans:
-                names.report.add(names.spans[name.text], f"{name.text} is a standard setting", "choose another name")
-                program.settings[name.text] = _constant(program, value, None)
+            elif not name.span.source.standard and name.text in names.plant.signals:
+                raise Problem(name.span, f"{name.text} is a signal", "choose another name")
             else:
                 program.settings[names.claim(name)] = _constant(program, value, None)
 
@@ -101,6 +112,8 @@ def _declare_attribute(program: Program, node: Node) -> None:
     if name.text in Scope(program).members(Type(kind)) or (kind == "piece" and name.text in RESULT_COLUMNS):
         raise Problem(name.span, f"{Type(kind)} has {name.text} already", "choose another name")
     value_type, scale = _type(written)
+    if value_type == words.SIGHTING:
+        raise Problem(written.span, "a sighting can't be kept", "keep one of its values, such as `seen_head`")
     unit = written[0].text if written.kind == "unit_type" else ""
     value = _constant(program, initial, value_type).value if initial else False if value_type == words.TRUTH else None
     attributes[name.text] = Attribute(value_type, value, node.kind == "attribute", scale, unit)
@@ -110,10 +123,12 @@ def _declare_event(program: Program, node: Node) -> None:
     name, *fields = node
     if name.text in program.events:
         raise Problem(name.span, f"the event {name.text} is declared already", "choose another name")
-    for field, _ in fields:
-        if field.text in (*words.COMMON_EVENT_FIELDS, "now"):
-            raise Problem(field.span, f"every event has {field.text} already")
-    program.events[name.text] = {field.text: _type(written)[0] for field, written in fields}
+    declared: dict[str, Type] = {}
+    for field, written in fields:
+        if field.text in (*words.COMMON_EVENT_FIELDS, "now", *declared):
+            raise Problem(field.span, f"this event has {field.text} already", "choose another name")
+        declared[field.text] = _type(written)[0]
+    program.events[name.text] = declared
 
 
 def _check_rules(program: Program, statements: Sequence[Node], report: Report) -> list[Rule]:
@@ -140,8 +155,10 @@ def _check_rules(program: Program, statements: Sequence[Node], report: Report) -
 
 
 def _standard_rule(name: Node, standard: Mapping[str, Node]) -> str:
-    if name.text not in standard or not standard[name.text].span.source.standard:
-        raise UnknownName(name.span, "standard rule in force", standard.keys() - {name.text})
+    if name.text not in standard:
+        raise UnknownName(name.span, "standard rule in force", standard, "" if standard else "add `use tracking`")
+    if not (other := standard[name.text]).span.source.standard:
+        raise Problem(name.span, f"{name.text} is overridden already", f"see {other.span.place}")
     return name.text
 
 

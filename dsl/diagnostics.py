@@ -1,10 +1,14 @@
 """Problems in `.line` text, each with its place and a hint."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+MAX_PROBLEMS = 100
+_WIDEST_EXCERPT = 160
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,10 @@ class Span(NamedTuple):
         return self.source.text.count("\n", 0, self.start) + 1
 
     @property
+    def column(self) -> int:
+        return self.start - self.source.text.rfind("\n", 0, self.start)
+
+    @property
     def place(self) -> str:
         return f"{self.source.name}:{self.line}"
 
@@ -40,10 +48,11 @@ class Diagnostic:
 
     def __str__(self) -> str:
         text, start = self.span.source.text, self.span.start
-        line_start = text.rfind("\n", 0, start) + 1
-        line = text[line_start:].partition("\n")[0].replace("\t", " ")
-        column = start - line_start
-        underline = " " * column + "^" * max(1, min(self.span.end - start, len(line) - column))
+        column = self.span.column - 1
+        indent = column if column < _WIDEST_EXCERPT else _WIDEST_EXCERPT // 2
+        excerpt = text[start - indent : start + _WIDEST_EXCERPT].partition("\n")[0]
+        line = "".join(letter if letter.isprintable() else " " for letter in excerpt)
+        underline = " " * indent + "^" * max(1, min(self.span.end - start, len(line) - indent))
         hint = f"\n    {self.hint}" if self.hint else ""
         return f"{self.span.place}:{column + 1}: {self.message}\n    {line}\n    {underline}{hint}"
 
@@ -78,23 +87,31 @@ class Report:
     def add(self, span: Span, message: str, hint: str = "") -> None:
         self.diagnostics.append(Diagnostic(span, message, hint))
 
+    def note(self, problem: Problem, spoils: Span | None = None) -> None:
+        """`spoils` is text that might have declared names, had it passed. Their uses get the benefit of the doubt."""
+        unknown = problem.diagnostic.span.text if isinstance(problem, UnknownName) else None
+        if unknown not in self.spoilt_names:
+            self.diagnostics.append(problem.diagnostic)
+        if spoils:
+            self.spoilt_names |= set(re.findall(r"\w+", spoils.text)) - {unknown}
+
     @contextmanager
-    def catching(self, declares: str | None = None) -> Iterator[None]:
+    def catching(self, spoils: Span | None = None) -> Iterator[None]:
         try:
             yield
         except Problem as problem:
-            if not (isinstance(problem, UnknownName) and problem.diagnostic.span.text in self.spoilt_names):
-                self.diagnostics.append(problem.diagnostic)
-            if declares:
-                self.spoilt_names.add(declares)
+            self.note(problem, spoils)
 
     def raise_any(self) -> None:
         if self.diagnostics:
             unique = dict.fromkeys(self.diagnostics)
-            raise LineError(diagnostics=sorted(unique, key=lambda found: (found.span.source.name, found.span.start)))
+            found = sorted(unique, key=lambda problem: (problem.span.source.name, problem.span.start))
+            if len(found) > MAX_PROBLEMS:
+                found[MAX_PROBLEMS:] = [Diagnostic(found[MAX_PROBLEMS].span, "there are more problems from here on")]
+            raise LineError(diagnostics=found)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    spellings = {name.lower(): name for name in sorted(known, reverse=True)}
-    close = difflib.get_close_matches(word.lower(), spellings, n=1)
+    spellings = {name.lower(): name for name in sorted(known, reverse=True) if name != word}
+    close = difflib.get_close_matches(word[:100].lower(), spellings, n=1)
     return f"did you mean {spellings[close[0]]}?" if close else ""

@@ -1,5 +1,6 @@
 """Gives each expression a type, and refuses those whose names or units are wrong."""
 
+import math
 import operator
 import re
 from collections.abc import Callable, Mapping
@@ -17,11 +18,27 @@ from passline.dsl.syntax import Node, unescape
 from passline.dsl.vocabulary import FIELDS, LENGTH, TEXT, TIME, TRUTH, UNKNOWN, Type, number
 
 _BRACES = re.compile(r"\\.|\{([^{}]*)\}")
-_SAME_UNIT_FUNCTIONS = {"abs": 1, "min": 2, "max": 2, "hypot": 2}
+BUILT_IN_FUNCTIONS = {"abs": 1, "min": 2, "max": 2, "hypot": 2, "peak": 2}  # each gives the unit that it is given
+MAX_POWER = 6
+MAX_CONDITION_DEPTH = 6
 _FOLDS: dict[str, Callable[..., Any]] = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "abs": abs},
-    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "is": operator.eq},
-    **{"min": min, "max": max, "not": operator.not_},
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "is": operator.eq,
+    "not": operator.not_,
+    "and": operator.and_,
+    "or": operator.or_,
+    "if": lambda condition, yes, no: yes if condition else no,
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "hypot": math.hypot,
 }
 
 
@@ -48,13 +65,27 @@ def fold(expr: Expr, equipment: Equipment | None = None) -> Any:
     """The value of an expression that needs only constants and the declared fields of `equipment`."""
     if expr.op == "constant":
         return expr.value
-    if expr.op == "field" and equipment and expr.value in FIELDS[kind_of(equipment).name]:
-        return getattr(equipment, expr.value)
+    if expr.op == "field" and equipment and expr.type.name == "number":
+        owner = expr.arguments[0]
+        is_own = owner.value == equipment.name if owner.op == "equipment" else owner.op == "variable"
+        if is_own and owner.type == kind_of(equipment) and expr.value in FIELDS[owner.type.name]:
+            return getattr(equipment, expr.value)
     if expr.op == "operator" and expr.value in _FOLDS:
         values = [fold(argument, equipment) for argument in expr.arguments]
         if None not in values and not (expr.value == "/" and values[1] == 0):
             return _FOLDS[expr.value](*values)
     raise LookupError
+
+
+def _condition_depth(expr: Expr) -> int:
+    """A condition used as a value is written twice in CLIPS, for true and for false, so each level doubles the text."""
+    is_logic = expr.op == "operator" and expr.value in ("and", "or", "not")
+    depths = [
+        _condition_depth(part)
+        + (part.op == "operator" and part.type == TRUTH and not is_logic and (expr.value, index) != ("if", 0))
+        for index, part in enumerate(expr.arguments)
+    ]
+    return max(depths, default=0)
 
 
 class Scope:
@@ -96,7 +127,10 @@ class Scope:
 
     def check(self, node: Node) -> Expr:
         check: Callable[[Node], Expr] = getattr(self, f"_{node.kind.lower()}")
-        return replace(check(node), span=node.span)
+        expr = replace(check(node), span=node.span)
+        if expr.op == "operator" and expr.value in ("is", "if") and _condition_depth(expr) > MAX_CONDITION_DEPTH:
+            raise Problem(node.span, "conditions are compared with conditions too deeply", "name its parts with `let`")
+        return expr
 
     def quantity(self, node: Node) -> Expr:
         expr = self.check(node)
@@ -128,7 +162,9 @@ class Scope:
                 value = self.check(parse_expression(Span(source, start + match.start(1), start + match.end(1))))
                 unit = units.symbol(value.type.dimension)
                 parts += [constant(unescape(node.text[done : match.start()]), TEXT), value]
-                parts += [constant(f" {unit}", TEXT)] if unit else []
+                if unit:
+                    is_unknown = operation("is", TRUTH, value, NOTHING)
+                    parts.append(operation("if", TEXT, is_unknown, constant("", TEXT), constant(f" {unit}", TEXT)))
                 done = match.end()
         rest = constant(unescape(node.text[done:-1]), TEXT)
         return Expr("call", TEXT, "join text", (*parts, rest)) if parts else rest
@@ -137,10 +173,15 @@ class Scope:
         name, plant = node.text, self.program.plant
         if name in self.variables:
             return self.variables[name]
+        is_standard = node.span.source.standard  # then no name of the plant's may hide a setting or a fate
+        if name in self.program.settings and is_standard:
+            return self.program.settings[name]
         if self.subject and name in self.members(self.subject.type):
             return self._member(self.subject, node)
         if name in self.program.settings:
             return self.program.settings[name]
+        if name in plant.fates and is_standard:
+            return constant(name, words.FATE)
         if name in plant.equipment:
             return Expr("equipment", kind_of(plant.equipment[name]), name)
         if name == "line":
@@ -193,9 +234,9 @@ class Scope:
 
     def _apply(self, name: Node, written: tuple[Node, ...]) -> Expr:
         function = self.program.functions.get(name.text)
-        count = len(function.parameters) if function else {**_SAME_UNIT_FUNCTIONS, "peak": 2}.get(name.text)
+        count = len(function.parameters) if function else BUILT_IN_FUNCTIONS.get(name.text)
         if count is None:
-            raise UnknownName(name.span, "function", [*self.program.functions, *_SAME_UNIT_FUNCTIONS, "peak"])
+            raise UnknownName(name.span, "function", [*self.program.functions, *BUILT_IN_FUNCTIONS])
         if len(written) != count:
             hint = "it takes " + ", ".join(map(str, function.parameters)) if function and count else ""
             raise Problem(name.span, f"{name.text} needs {count} value{'s' * (count != 1)}, not {len(written)}", hint)
@@ -216,7 +257,7 @@ class Scope:
 
     def _negative(self, node: Node) -> Expr:
         value = self.quantity(node[1])
-        if value.op == "constant":
+        if value.op == "constant" and value.value is not None:
             return constant(-value.value, value.type)
         return operation("-", value.type, constant(0.0, value.type), value)
 
@@ -226,6 +267,8 @@ class Scope:
             left, right = self._alike(left, right)
             return operation(sign, left.type, left, right)
         dimension = units.multiply(left.type.dimension, right.type.dimension, 1 if sign == "*" else -1)
+        if any(abs(power) > MAX_POWER for _, power in dimension):
+            raise Problem(node.span, f"a unit may have a power of at most {MAX_POWER}")
         return operation(sign, number(dimension), left, right)
 
     def _compare(self, node: Node) -> Expr:

@@ -23,7 +23,11 @@ class Names:
     def claim(self, name: Node) -> str:
         if name.text in RESERVED:
             raise Problem(name.span, f"{name.text} is a word of the language", "choose another name")
-        if name.text in self.spans:
+        if name.text in self.spans and name.span.source.standard:
+            self.report.add(
+                self.spans[name.text], f"the standard rules use the name {name.text}", "choose another name"
+            )
+        elif name.text in self.spans:
             raise Problem(name.span, f"the name {name.text} is taken", f"see {self.spans[name.text].place}")
         self.spans[name.text] = name.span
         return name.text

@@ -4,18 +4,22 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 from lark.lexer import PatternStr
 
-from passline.dsl.diagnostics import Problem, Report, Source, Span, suggest
+from passline.dsl.diagnostics import MAX_PROBLEMS, Problem, Report, Source, Span
 from passline.dsl.syntax import Node
+from passline.dsl.syntax_hints import hint_for
 
 MAX_FILE_CHARACTERS = 2_000_000
 MAX_DEPTH = 60
 
 _STATEMENT_START = re.compile(r"^[^\s#]", re.MULTILINE)
-_MACHINE_START = re.compile(r"^[ \t]+(table|detector|stand|saw|shear)\b", re.MULTILINE)
+_CLAUSE_START = re.compile(r"^[ \t]+(table|detector|stand|saw|shear|and|let|wait|then)\b", re.MULTILINE)
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
+_RULE_HEADING = "L1 rule r:\n when e\n"
 _TERMINAL_WORDS = {
     "NAME": "a name",
     "NUMBER": "a number",
@@ -27,17 +31,6 @@ _TERMINAL_WORDS = {
     "_COMMA": "a comma",
     "_NL": "the end of the line",
     "$END": "the end of the line",
-}
-_HABITS = {
-    "=": "compare with `is`, as in `p.state is heated`",
-    "!": "write `is not` or `not`",
-    "&": "write `and`",
-    "|": "write `or`",
-    "'": 'text goes in double quotes: "like this"',
-    '"': "the closing quote is missing",
-    "“": 'use plain quotes: "like this"',
-    ";": "write each statement on a line of its own",
-    "[": 'declare such a tag first: signal SPEED from "[3:12]"',
 }
 
 
@@ -52,15 +45,19 @@ def parse(source: Source, report: Report) -> Iterator[Node]:
     if len(source.text) > MAX_FILE_CHARACTERS:
         report.add(Span(source, 0, 0), f"a file may have at most {MAX_FILE_CHARACTERS:,} characters", "split it")
         return
+    if odd := _NOT_TEXT.search(source.text):
+        report.add(Span(source, *odd.span()), f"{_quoted(odd[0])} is not text", "save the file with the encoding UTF-8")
+        return
     starts = [match.start() for match in _STATEMENT_START.finditer(source.text)]
     for start, end in zip([0, *starts], [*starts, len(source.text)], strict=True):
+        if len(report.diagnostics) > MAX_PROBLEMS:
+            report.raise_any()
         span = Span(source, start, end)
         try:
             yield from _parse(span, _code(span.text), "start")
         except Problem as problem:
-            report.spoilt_names.update(re.findall(r"\w+", span.text))
-            report.diagnostics.append(problem.diagnostic)
-            _report_later_machines(span, problem.diagnostic.span.start, report)
+            report.note(problem, span)
+            _report_later_clauses(span, problem.diagnostic.span.start, report)
 
 
 def parse_expression(span: Span) -> Node:
@@ -75,15 +72,25 @@ def _code(statement: str) -> str:
     return "\n".join(lines)
 
 
-def _report_later_machines(area: Span, after: int, report: Report) -> None:
-    """An area is one long statement: try each of its machines after the first mistake alone."""
-    heading = "area a:\n"
-    starts = [area.start + match.start() for match in _MACHINE_START.finditer(area.text)]
-    for start, end in zip(starts, [*starts[1:], area.end], strict=False):
-        if start > after:
-            with report.catching():
-                text = heading + _code(area.source.text[start:end])
-                _parse(Span(area.source, start - len(heading), end), text, "start")
+def _report_later_clauses(statement: Span, after: int, report: Report) -> None:
+    """An area or a rule is one long statement: try each of its clauses after the first mistake alone."""
+    clauses = list(_CLAUSE_START.finditer(statement.text))
+    starts = [statement.start + clause.start() for clause in clauses]
+    then = next((start for start, clause in zip(starts, clauses, strict=True) if clause[1] == "then"), None)
+    for clause, start, end in zip(clauses, starts, [*starts[1:], statement.end], strict=False):
+        if clause[1] not in ("and", "let", "wait", "then"):
+            heading, ending = "area a:\n", ""
+        elif then is None:
+            continue  # conditions can't be told from actions
+        else:
+            heading, ending = _RULE_HEADING + " then stop\n" * (start > then), "\n then stop" * (start < then)
+        if start + len(clause[0]) - len(clause[1]) > after and len(report.diagnostics) <= MAX_PROBLEMS:
+            code = _code(statement.source.text[start:end])
+            try:
+                _parse(Span(statement.source, start - len(heading), end), heading + code + ending, "start")
+            except Problem as problem:
+                if problem.diagnostic.span.start <= start + len(code):
+                    report.note(problem)
 
 
 def _parse(span: Span, text: str, start: str) -> Node:
@@ -111,25 +118,52 @@ def _explain(error: UnexpectedInput, within: Span, text: str) -> Problem:
     assert isinstance(error, UnexpectedToken | UnexpectedCharacters)
     ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
     position = len(text) if ended else error.pos_in_stream or 0
-    found = match[0] if (match := re.match(r"\w+|\S", text[position:])) else ""
+    before, after = text[:position].rpartition("\n")[2], text[position:].partition("\n")[0]
+    found = match[0] if (match := re.match(r"\w+|.", after)) else ""
     span = Span(within.source, within.start + position, within.start + position + len(found))
-    acceptable = error.interactive_parser.accepts() if error.interactive_parser else set()
-    keywords = {t.name: t.pattern.value for t in _parser().terminals if isinstance(t.pattern, PatternStr)}
-    expected = sorted({_TERMINAL_WORDS.get(name) or f"`{keywords[name]}`" for name in acceptable})
-    hint = (
-        _habit(text, position, found)
-        or suggest(found, [keywords[name] for name in acceptable if name in keywords])
-        or "expected " + " or ".join(filter(None, [", ".join(expected[:-1]), *expected[-1:]]))
-    )
-    return Problem(span, f"`{found}` does not belong here" if found else "this line stops short", hint)
+    acceptable = _acceptable(error.interactive_parser)
+    if not found and "_NL" in acceptable and "$END" not in acceptable and re.match(r"\s*(override\s+)?L\d", text):
+        missing = "then" if re.search(r"\n\s+when\b", text) else "when"
+        return Problem(span, "this rule stops short", f"add an indented line that starts with `{missing}`")
+    message = f"{_quoted(found)} does not belong here" if found else "this line stops short"
+    if before.isspace() and _starts_statement(after):
+        return Problem(span, message, "a statement starts in the first column")
+    keywords = [_keywords()[name] for name in acceptable if name in _keywords()]
+    layers = ["L1", "L2", "L3"] if "LAYER" in acceptable else []
+    return Problem(span, message, hint_for(before, after, found, keywords + layers) or _expected(acceptable))
 
 
-def _habit(text: str, position: int, found: str) -> str:
-    """Hints for mistakes that come from other languages and from word processors."""
-    if position == 0 and found in ("when", "and", "then", "let", "table", "detector", "stand", "saw", "shear"):
-        return "indent this line under its rule or area"
-    if re.search(r"\d,$", text[:position]) and re.match(r"\d", found):
-        return "write decimals with a point: 2.5"
-    if found == "." and re.search(r"\w$", text[:position]):
-        return 'declare a tag with dots first: signal SPEED from "Mill.M1.Speed"'
-    return _HABITS.get(found, "")
+def _acceptable(state: Any) -> set[str]:
+    return set(state.accepts()) if state else set()
+
+
+@cache
+def _keywords() -> dict[str, str]:
+    return {t.name: t.pattern.value for t in _parser().terminals if isinstance(t.pattern, PatternStr)}
+
+
+@cache
+def _statement_words() -> list[str]:
+    first = _acceptable(_parser().parse_interactive("", start="start"))
+    return [*sorted(_keywords()[name] for name in first if name in _keywords()), "L1", "L2", "L3"]
+
+
+def _starts_statement(text: str) -> bool:
+    return text.partition(" ")[0] in _statement_words()
+
+
+def _expected(acceptable: set[str]) -> str:
+    if "LAYER" in acceptable and "USE" in acceptable:
+        return "a statement starts with one of: " + ", ".join(_statement_words())
+    if {"PLUS", "_NL"} <= acceptable or {"PLUS", "$END"} <= acceptable:
+        return "expected an operator or the end of the line"
+    if {"NAME", "NUMBER", "LPAR"} <= acceptable:
+        return "expected a value"
+    expected = sorted({_TERMINAL_WORDS.get(name) or f"`{_keywords()[name]}`" for name in acceptable})
+    if "EMIT" in acceptable:
+        return "expected an action, such as `emit`, `set`, `hold`, `alarm` or `PIECE becomes STATE`"
+    return "expected " + " or ".join(filter(None, [", ".join(expected[:-1]), *expected[-1:]]))
+
+
+def _quoted(found: str) -> str:
+    return f"`{found}`" if found.isprintable() else f"the character U+{ord(found[0]):04X}"

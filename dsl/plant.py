@@ -24,7 +24,7 @@ def check_plant(statements: Sequence[Node], report: Report) -> Names:
     for kind, check in _CHECKS.items():
         for node in statements:
             if node.kind == kind:
-                with report.catching(declares=node[0].text):
+                with report.catching(spoils=node.span):
                     check(names, node)
     return names
 

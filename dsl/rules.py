@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from passline.dsl import vocabulary as words
-from passline.dsl.diagnostics import Problem, Report, UnknownName
+from passline.dsl.diagnostics import Problem, Report, Span, UnknownName
 from passline.dsl.expressions import NOTHING, Scope, constant, operation
 from passline.dsl.program import Action, Expr, Join, Least, Let, Program, Rule, Step, Test, Wait
 from passline.dsl.syntax import Node
@@ -22,17 +22,25 @@ def check_rule(program: Program, node: Node, report: Report) -> Rule | None:
     scope = Scope(program)
     trigger = check_trigger(scope, when, name.text)
     steps, effects, checked = trigger.steps, [], 0
+    spoilt_elsewhere = report.spoilt_names.copy()
     for condition in conditions:
-        first = condition[0]
-        with report.catching(declares=(first[1] if first.kind == "binder" else first).text):
+        with report.catching(spoils=_declared(condition)):
             steps.extend(_condition(scope, condition))
             checked += 1
     for action in actions:
-        with report.catching():
+        with report.catching(spoils=_declared(action)):
             effects.append(_action(scope, action))
+    report.spoilt_names = spoilt_elsewhere  # a variable means nothing outside its rule
     if checked < len(conditions.parts) or len(effects) < len(actions.parts):
         return None
     return Rule(name.text, int(layer.text[1]), name.span, trigger.event, trigger.watches, tuple(steps), tuple(effects))
+
+
+def _declared(clause: Node) -> Span | None:
+    """The variable that a condition or an action brings in."""
+    if clause.kind == "join":
+        return clause[0][1].span
+    return clause[2].span if clause.kind == "cut" else clause[0].span if clause.kind in ("let", "create") else None
 
 
 def _condition(scope: Scope, node: Node) -> Iterator[Step]:
@@ -57,11 +65,14 @@ def _wait(scope: Scope, limit: Node, piece: Expr, at: Expr, unless: str | None) 
     value = scope.quantity(limit)
     if value.type not in (TIME, LENGTH):
         raise Problem(limit.span, f"a time or a distance is needed here, not {value.type}")
+    if value.op == "constant" and (value.value or 0) < 0:
+        raise Problem(limit.span, "this must be zero or more")
     return Wait(value, piece, at, unless)
 
 
 def _join(scope: Scope, node: Node) -> Iterator[Step]:
     binder, qualifiers = node
+    negated = node.kind == "no_join"
     variable = scope.subject = declare_binder(scope, binder, ("piece", "record", *words.EQUIPMENT_KINDS))
     try:
         conditions = [test for qualifier in qualifiers for test in _qualifier(scope, variable, qualifier)]
@@ -69,16 +80,15 @@ def _join(scope: Scope, node: Node) -> Iterator[Step]:
         scores = [scope.quantity(choice[0]) for choice in choices]
     finally:
         scope.subject = None
+        if negated:
+            del scope.variables[variable.value]
     if binder[0].text == "piece":
         conditions.insert(
             0, operation("is", TRUTH, Expr("field", TRUTH, "missing", (variable,)), constant(False, TRUTH))
         )
-    negated = node.kind == "no_join"
     if len(choices) > (0 if negated else 1):
         raise Problem(choices[-1].span, "there is nothing left to choose from here")
     yield Join(variable, tuple(conditions), negated)
-    if negated:
-        del scope.variables[variable.value]
     yield from map(_choice, choices, scores)
 
 

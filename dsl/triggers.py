@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from passline.dsl import vocabulary as words
 from passline.dsl.diagnostics import Problem, UnknownName
 from passline.dsl.expressions import Scope, fold, kind_of, operation, signal_type
-from passline.dsl.model import Equipment, Level, Signal
+from passline.dsl.model import Detector, Equipment, Level, Signal
 from passline.dsl.program import Expr, Join, Step, Test, Watch
 from passline.dsl.syntax import Node
+from passline.dsl.units import find_unit
 from passline.dsl.vocabulary import COMMON_EVENT_FIELDS, EQUIPMENT_KINDS, SIGNAL_FIELDS, TIME, TRUTH, Type
 
 _PIECE_EVENTS = {"becomes_trigger": "new_state", "enters_trigger": "entry", "leaves_trigger": "exit"}
@@ -42,7 +43,8 @@ def event_named(scope: Scope, name: Node) -> str:
     if name.text not in scope.program.events:
         is_signal = name.text in scope.program.plant.signals
         advice = f"say what it does: `{name.text} rises`" if is_signal else "no rule emits it"
-        raise UnknownName(name.span, "event", () if is_signal else scope.program.events, advice)
+        known = [event for event in scope.program.events if "." not in event and not is_signal]
+        raise UnknownName(name.span, "event", known, advice)
     return name.text
 
 
@@ -67,7 +69,7 @@ def _signal_trigger(scope: Scope, node: Node, event: str) -> Trigger:
     watched, change = node
     scope.event_fields = dict(COMMON_EVENT_FIELDS)
     steps: list[Step] = [_bind(scope, watched[1], "at", tuple(SIGNAL_FIELDS))] if len(watched.parts) > 1 else []
-    levels = list(_levels(scope, watched))
+    levels = list(_levels(scope, watched, change))
     signals = [scope.program.plant.signals[level.signal] for _, level in levels]
     kind = signal_type(signals[0]) if signals else words.TEXT if watched[0].text == "announcement" else words.NUMBER
     fields = {"value": kind, "previous": kind, "exact": TRUTH, "lasted": TIME}
@@ -80,16 +82,16 @@ def _signal_trigger(scope: Scope, node: Node, event: str) -> Trigger:
     return Trigger(event, steps, watches)
 
 
-def _levels(scope: Scope, watched: Node) -> Iterator[tuple[Equipment | None, Level]]:
+def _levels(scope: Scope, watched: Node, change: Node) -> Iterator[tuple[Equipment | None, Level]]:
     plant, name = scope.program.plant, watched[0]
     if len(watched.parts) == 1:
         item = plant.equipment.get(name.text)
-        if name.text in plant.signals:
+        if name.text in plant.signals and not isinstance(item, Detector):
             yield None, Level(name.text)
         elif isinstance(level := getattr(item, "signal", None), Level):
             yield item, level
         else:
-            raise UnknownName(name.span, "signal", plant.signals, f"declare it: `signal {name.text} in UNIT`")
+            raise _unknown_signal(scope, name, change)
         return
     kind = watched[1][0].text
     if name.text not in SIGNAL_FIELDS[kind]:
@@ -99,19 +101,32 @@ def _levels(scope: Scope, watched: Node) -> Iterator[tuple[Equipment | None, Lev
             yield item, Level(level) if isinstance(level, str) else level
 
 
+def _unknown_signal(scope: Scope, name: Node, change: Node) -> UnknownName:
+    """A threshold in a unit that the nearest name does not have speaks for a new signal, not for a misspelt one."""
+    threshold = change[0] if len(change.parts) == 2 else None
+    unit = find_unit(threshold[1].text) if threshold and threshold.kind == "literal" and threshold[1] else None
+    signals = scope.program.plant.signals
+    known = [signal.name for signal in signals.values() if not unit or signal.dimension == unit.dimension]
+    kind = f" in {threshold[1].text}" if threshold and unit else " is number" if threshold else ""
+    return UnknownName(name.span, "signal", known, f"declare it: `signal {name.text}{kind}`")
+
+
 def _watch(scope: Scope, change: Node, watch: Watch, item: Equipment | None, signal: Signal) -> Watch:
     if change.kind == "changes":
         return watch
     *threshold, duration = change.parts
     if duration:
         watch = replace(watch, duration_s=_fixed(scope, duration, TIME, item))
+        if watch.duration_s < 0:
+            raise Problem(duration.span, "this must be zero or more")
     if change.kind in ("stalls", "resumes"):
         return watch
     if signal.kind == "text":
         raise Problem(change.span, f"{signal.name} is text, so it neither rises nor falls", "write `changes`")
     if any(threshold):
         if signal.kind == "bit":
-            raise Problem(threshold[0].span, f"{signal.name} is a bit, so it has no threshold")
+            hint = f"leave the threshold out, or give the signal a unit: `signal {signal.name} in UNIT`"
+            raise Problem(threshold[0].span, f"{signal.name} is a bit, so it has no threshold", hint)
         return replace(watch, level=Level(signal.name, _fixed(scope, threshold[0], signal_type(signal), item)))
     if signal.kind == "number" and item is None:
         raise Problem(change.span, f"{signal.name} is {signal_type(signal)}", "say what it goes `above` or `below`")

@@ -24,8 +24,21 @@ _HOMES = {
 }
 
 __all__ = [
-    *("Alarm", "Diagnostic", "Event", "Explanation", "Line", "LineError", "Metres", "MetresPerSecond", "Piece"),
-    *("RuleError", "Seconds", "Tracker", "UnknownPiece", "load", "loads"),
+    "Alarm",
+    "Diagnostic",
+    "Event",
+    "Explanation",
+    "Line",
+    "LineError",
+    "Metres",
+    "MetresPerSecond",
+    "Piece",
+    "RuleError",
+    "Seconds",
+    "Tracker",
+    "UnknownPiece",
+    "load",
+    "loads",
 ]
 
 
@@ -34,3 +47,7 @@ def __getattr__(name: str) -> Any:
         if name in names:
             return getattr(import_module(home), name)
     raise AttributeError(f"module 'passline' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,23 +1,28 @@
 """Why a piece is where and what it is: its story, and the chain of rules behind each thing believed of it."""
 
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass
 from datetime import UTC, tzinfo
 from typing import Any
 
-from passline.engine.trace import NEWS, Entry, Firing, Trigger
-from passline.wording import describe_change, say, stamp
+from passline.engine.trace import NEWS, Change, Entry, Firing
+from passline.wording import describe_change, describe_trigger, say, stamp
 
-# What is explained, and the kinds of change that bear on it.
+# The question that each kind of change answers. The latest answer to each is explained.
 _QUESTIONS = {
-    "state": ("state",),
-    "place": ("moved", "stepped", "anchored", "correction", "missing", "found", "created"),
-    "identity": ("identity",),
-    "hold": ("held", "released"),
-    "fate": ("ended",),
+    "state": "state",
+    **dict.fromkeys(("moved", "stepped", "anchored", "missing", "found", "created"), "place"),
+    "identity": "identity",
+    **dict.fromkeys(("held", "released"), "hold"),
+    "ended": "fate",
 }
-_INSTANTS_FROM_S = 1e8  # a longer time than this is a date
+_CORRECTED = {"state": "state", "name": "name"}
+_ORDER = ("state", "place", "identity", "name", "hold", "alarm", "fate")
+_DATES_FROM_S = 1e8  # a longer time than this is a date; a shorter one is on a clock that started at zero
+_WIDTH = 110
 
 
 class UnknownPiece(LookupError):
@@ -26,14 +31,16 @@ class UnknownPiece(LookupError):
 
 @dataclass(frozen=True)
 class Step:
-    """One firing: the rule, what set it off, and the values that matched."""
+    """One firing: the rule, what set it off and when that happened, and the values that matched."""
 
     time: str
+    time_s: float
     rule: str
     layer: int
     file: str
     line: int
     trigger: str
+    signal: str | None
     values: dict[str, Any]
     units: dict[str, str]
 
@@ -41,6 +48,7 @@ class Step:
 @dataclass(frozen=True)
 class Happening:
     time: str
+    time_s: float
     kind: str
     text: str
     detail: dict[str, Any]
@@ -69,67 +77,114 @@ class Explanation:
     reasons: list[Reason]
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), indent=2)
+        return json.dumps(asdict(self), indent=2, ensure_ascii=False, default=str)
 
     def __str__(self) -> str:
-        return "\n".join(self._lines())
-
-    def _lines(self) -> Iterator[str]:
-        yield f"{self.piece}: {self.state or 'no state'}, identity {self.identity}"
-        yield "\nStory"
-        for happening in self.story:
-            yield f"  {happening.time}  {happening.text}  [{happening.rule}]"
+        lines = [f"{self.piece}: {self.state or 'no state'}, identity {self.identity}", *_story_lines(self.story)]
+        told: list[Step] = []
         for reason in self.reasons:
-            yield f"\nWhy it {reason.text}"
-            for step in reason.steps:
-                yield f"  L{step.layer} {step.rule} ({step.file}:{step.line}), on {step.trigger}"
-                if step.values:
-                    yield "     " + ", ".join(
-                        f"{name} = {say(v, step.units.get(name, ''))}" for name, v in step.values.items()
-                    )
+            lines += _reason_lines(reason, told)
+            told += reason.steps
+        return "\n".join(lines)
+
+
+def _story_lines(story: Sequence[Happening]) -> Iterator[str]:
+    yield "\nStory"
+    day, width = "", max((len(_clock(happening)) for happening in story), default=0)
+    for happening in story:
+        if happening.time_s > _DATES_FROM_S and day != (day := f"{happening.time[:10]}, UTC{happening.time[23:]}"):
+            yield f"  {day.removesuffix('Z')}"
+        yield f"  {_clock(happening):>{width}}  {happening.text}  [{happening.rule}]"
+
+
+def _reason_lines(reason: Reason, told: Sequence[Step]) -> Iterator[str]:
+    yield f"\nWhy it {reason.text}"
+    for index, step in enumerate(reason.steps):
+        heading = f"  L{step.layer} {step.rule} ({step.file}:{step.line})"
+        if step in told and len(reason.steps) - index > 1:
+            yield f"{heading}, and so on as above"
+            return
+        is_first_cause = index == len(reason.steps) - 1
+        yield f"{heading}, on {step.trigger}" + (f" at {_clock(step)}" if is_first_cause else "")
+        yield from _wrapped(f"{name} = {_said(value, step.units.get(name, ''))}" for name, value in step.values.items())
+
+
+def _clock(moment: Happening | Step) -> str:
+    return moment.time[11:23] if moment.time_s > _DATES_FROM_S else f"{moment.time_s:.3f} s"
+
+
+def _said(value: Any, unit: str) -> str:
+    return value[11:23] if unit == "date" else say(value, unit)
+
+
+def _wrapped(items: Iterable[str]) -> Iterator[str]:
+    line = ""
+    for item in items:
+        if line and len(line) + len(item) > _WIDTH:
+            yield f"       {line},"
+            line = ""
+        line += f", {item}" if line else item
+    if line:
+        yield f"       {line}"
 
 
 def explain(name: str, entries: Sequence[Entry], zone: tzinfo = UTC) -> Explanation:
     """From a piece's changes, in order."""
-    latest = {change.kind: (order, firing, change) for order, (firing, change) in enumerate(entries)}
-    story = [
-        Happening(stamp(f.time, zone), c.kind, describe_change(c.kind, c.detail), c.detail, *f.site[1:2], *f.site[3:5])
-        for f, c in entries
-        if c.kind in NEWS
-    ]
-    reasons = []
-    for about, kinds in _QUESTIONS.items():
-        if found := [latest[kind] for kind in kinds if kind in latest]:
-            _, firing, change = max(found, key=lambda entry: entry[0])
-            reasons.append(Reason(about, describe_change(change.kind, change.detail), list(_chain(firing, zone))))
+    story = [_happening(firing, change, zone) for firing, change in entries if change.kind in NEWS]
+    latest: dict[tuple[str, str], Entry] = {}
     state, identity = None, "unknown"
-    for _, change in entries:
-        if change.kind == "state" or (change.kind == "correction" and change.detail["field"] == "state"):
-            state = change.detail.get("state", change.detail.get("value"))
-        identity = change.detail.get("identity", identity)
-    return Explanation(name, state, identity, story, reasons)
+    for firing, change in entries:
+        about, detail = _about(change), change.detail
+        if change.kind == "cleared":
+            latest.pop(("alarm", detail["alarm"]), None)
+        elif about:
+            latest[about, detail.get("alarm", "")] = (firing, change)
+        if about == "state" or change.kind == "created":
+            state = detail.get("state", detail.get("value"))
+        identity = detail.get("identity", identity)
+    reasons = [
+        Reason(about, describe_change(change.kind, change.detail), list(_chain(firing, zone)))
+        for (about, _), (firing, change) in sorted(latest.items(), key=lambda item: _ORDER.index(item[0][0]))
+    ]
+    return Explanation(entries[-1][1].subject if entries else name, state, identity, story, reasons)
+
+
+def _about(change: Change) -> str | None:
+    if change.kind == "correction":
+        return _CORRECTED.get(change.detail["field"], "place")
+    return "alarm" if change.kind == "alarm" else _QUESTIONS.get(change.kind)
+
+
+def _happening(firing: Firing, change: Change, zone: tzinfo) -> Happening:
+    site, text = firing.site, describe_change(change.kind, change.detail)
+    detail = {name: dict(value) if isinstance(value, dict) else value for name, value in change.detail.items()}
+    return Happening(stamp(firing.time, zone), firing.time, change.kind, text, detail, site.rule, site.file, site.line)
 
 
 def _chain(firing: Firing | None, zone: tzinfo) -> Iterator[Step]:
     """A rule that waited has a firing for each side of the wait; they are told as one."""
     while firing:
-        site, time, trigger = firing.site, firing.time, firing.trigger
+        site, trigger = firing.site, firing.trigger
         shown: list[tuple[tuple[str, str], Any]] = []
         while firing and firing.site.rule == site.rule and firing.trigger == trigger:
             shown[:0] = zip(firing.site.labels, firing.values, strict=True)
             firing = firing.cause
-        dates = {label for (label, unit), v in shown if unit == "s" and isinstance(v, float) and v > _INSTANTS_FROM_S}
-        values = {label: stamp(value, zone) if label in dates else value for (label, _), value in shown}
-        units = {label: unit for (label, unit), _ in shown if unit and label not in dates}
-        yield Step(
-            stamp(time, zone), site.rule, site.layer, site.file, site.line, _trigger(trigger, zone), values, units
-        )
+        values, units = _matched(shown, (trigger.piece, trigger.at), zone)
+        when, where = (stamp(trigger.time, zone), trigger.time), (site.rule, site.layer, site.file, site.line)
+        yield Step(*when, *where, describe_trigger(trigger), trigger.signal, values, units)
 
 
-def _trigger(trigger: Trigger, zone: tzinfo) -> str:
-    if trigger.signal:
-        value = int(trigger.value) if isinstance(trigger.value, bool) else trigger.value
-        return f"signal {trigger.signal} = {say(value, trigger.unit)} at {stamp(trigger.time, zone)}"
-    return (
-        trigger.event + (f" of {trigger.piece}" if trigger.piece else "") + (f" at {trigger.at}" if trigger.at else "")
-    )
+def _matched(
+    shown: Sequence[tuple[tuple[str, str], Any]], named: tuple[str | None, ...], zone: tzinfo
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """A variable for what the trigger names already is written as that name: `t.pulse` becomes `kick.pulse`."""
+    things = {label: value for (label, _), value in shown if value and value in named and label.isidentifier()}
+    values, units = {}, {}
+    for (written, unit), value in shown:
+        if written not in things:
+            label = re.sub(r"(?<![.\w])\w+", lambda word: things.get(word[0], word[0]), written)
+            is_date = unit == "s" and isinstance(value, float) and _DATES_FROM_S < value < 1000 * _DATES_FROM_S
+            values[label] = stamp(value, zone) if is_date else deepcopy(value)
+            if unit:
+                units[label] = "date" if is_date else unit
+    return values, units

@@ -2,6 +2,7 @@
 
 import os
 import re
+import textwrap
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +14,8 @@ from passline import kb
 from passline.dsl.checker import check
 from passline.dsl.compiler import Compiled, compile_program
 from passline.dsl.diagnostics import LineError, Source, suggest
-from passline.dsl.model import Plant
+from passline.dsl.expressions import BUILT_IN_FUNCTIONS
+from passline.dsl.model import Camera, Plant
 from passline.dsl.parser import MAX_FILE_CHARACTERS
 from passline.dsl.program import Function, Program
 from passline.dsl.signatures import describe_function
@@ -57,7 +59,9 @@ def load(line: str | os.PathLike[str], functions: Functions = (), layers: Collec
     bundled = kb.bundled_lines()
     if str(line) in bundled and not (path.is_file() or _files_in(path)):
         return _build(_read_all(bundled[str(line)], f"{line}/"), functions, layers)
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on text that is too long to be a name
+        if "\n" in str(line):
+            raise LineError("`load` takes the name of a file or a folder; `loads` takes the text itself")
         hint = suggest(str(line), bundled) or f"the bundled lines are {', '.join(bundled)}"
         raise LineError(f"there is no file, folder or bundled line called {line}: {hint}")
     if path.is_dir() and not _files_in(path):
@@ -66,12 +70,13 @@ def load(line: str | os.PathLike[str], functions: Functions = (), layers: Collec
 
 
 def loads(text: str, functions: Functions = (), layers: Collection[int] = (1, 2, 3), name: str = "<text>") -> Line:
-    """As `load`, from the text itself. `name` stands for the file in messages."""
-    return _build([Source(name, re.sub(r"\r\n?", "\n", text))], functions, layers)
+    """As `load`, from the text itself, which may be indented as a whole. `name` stands for the file in messages."""
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\N{BYTE ORDER MARK}"))
+    return _build([Source(name, textwrap.dedent(text))], functions, layers)
 
 
 def _files_in(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[!.]*.[lL][iI][nN][eE]"))
+    return sorted(file for file in folder.glob("[!.]*.[lL][iI][nN][eE]") if not file.is_dir())
 
 
 def _read(path: Path, name: str, standard: bool = False) -> Source:
@@ -90,18 +95,35 @@ def _read_all(folder: Path, prefix: str, standard: bool = False) -> list[Source]
 
 def _build(sources: Sequence[Source], functions: Functions, layers: Collection[int]) -> Line:
     library = {name: partial(_read_all, folder, f"kb/{name}/", True) for name, folder in kb.RULE_SETS.items()}
-    program = check(sources, library, _signatures(functions), layers)
+    program = check(sources, library, _signatures(functions), layers, _camera_fault)
     used = dict.fromkeys((*(rule.span.source for rule in program.rules), *sources))
     return Line(program, compile_program(program, kb.PRELUDE.read_text(encoding="utf-8")), tuple(used))
+
+
+def _camera_fault(camera: Camera) -> str | None:
+    from passline.calibrating import calibration_of
+    from passline.perception.cameras.calibration import CalibrationError
+    from passline.perception.cameras.projection import Lane, LaneProjection
+
+    frame_px = (int(camera.frame[0]), int(camera.frame[1])) if camera.frame else None
+    try:
+        calibration = calibration_of(camera)
+        for lane in camera.lanes:
+            LaneProjection(calibration, Lane(lane.area, lane.y, lane.start, lane.end, camera.piece_width), frame_px)
+    except CalibrationError as error:
+        return str(error).removeprefix(f"camera {camera.name}: ")
+    except (ArithmeticError, ValueError):  # numpy's LinAlgError is a ValueError
+        return "its numbers are too far apart in size to be solved: check their units"
+    return None
 
 
 def _signatures(functions: Functions) -> dict[str, Function]:
     from passline.engine.functions import standard_functions  # numpy comes with it
 
     known = dict(standard_functions())
-    named = functions if isinstance(functions, Mapping) else {function.__name__: function for function in functions}
+    named = functions if isinstance(functions, Mapping) else {getattr(f, "__name__", str(f)): f for f in functions}
     for name, function in named.items():
-        if name in known or not name.isidentifier():
+        if name in known or name in (*BUILT_IN_FUNCTIONS, "fire") or not name.isidentifier():
             raise ValueError(f"a function can't be called {name}: pass {{'another_name': function}}")
         known[name] = describe_function(name, function)
     return known

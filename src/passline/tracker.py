@@ -2,7 +2,8 @@
 
 import math
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 from zoneinfo import ZoneInfo
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 Instant = float | datetime
 
+_LAST_INSTANT_S = 1e11  # in the year 5138; the present in milliseconds is beyond it
+
 
 class Alarm(NamedTuple):
     kind: str
@@ -33,7 +36,7 @@ class Tracker:
     def __init__(self, line: Line) -> None:
         self.line = line
         self._session, self._publisher = Session(line), Publisher()
-        self._lock = threading.RLock()
+        self._lock, self._is_stepping = threading.RLock(), False
         signals = list(line.plant.signals.values())
         self._signals: dict[str, list[tuple[int, Signal]]] = {}
         for index, signal in enumerate(signals):
@@ -51,7 +54,7 @@ class Tracker:
         `boxes` has one frame for each camera named: (left, top, width, height, confidence) in pixels.
         A step that raises ValueError has changed nothing.
         """
-        with self._lock:
+        with self._turn():
             engine, time = self._session.engine, _seconds(now)
             if time < engine.clock.now:
                 raise ValueError(f"time went back by {engine.clock.now - time:g} s: a step can't come before the last")
@@ -73,9 +76,23 @@ class Tracker:
 
         `appearances` has a vector, or None, for each box.
         """
-        with self._lock:
-            self._session.see(camera, _seconds(stamp), self._frame(camera, boxes), appearances)
+        with self._turn():
+            time, frame = _seconds(stamp), self._frame(camera, boxes)
+            if appearances is not None and len(appearances) != len(frame):
+                raise ValueError(f"there are {len(frame)} boxes but {len(appearances)} appearances")
+            self._session.see(camera, time, frame, appearances)
             return self._publish()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._lock:
+            if self._is_stepping:
+                raise RuntimeError("a rule's function can't step the tracker that is calling it")
+            self._is_stepping = True
+            try:
+                yield
+            finally:
+                self._is_stepping = False
 
     def _frame(self, camera: str, boxes: Sequence["Box"]) -> list["Box"]:
         if camera not in self._cameras:
@@ -109,16 +126,17 @@ class Tracker:
             ]
 
     def why(self, piece: str) -> Explanation:
-        """Of a piece on the line, or of one of the last that left it."""
+        """Of a piece on the line, or of one of the last that left it. The name that it came with will do."""
         with self._lock:
             world = self._session.world
-            keys = {name: key for key, name in world.trace.ended.items()} | {
-                p.name: p.key for p in world.pieces.values()
-            }
+            stories = world.trace.stories
+            keys = {change.subject: key for key, story in stories.items() for _, change in story.latest.values()}
+            keys |= {name: key for key, name in world.trace.ended.items()}
+            keys |= {present.name: present.key for present in world.pieces.values()}
             if piece not in keys:
                 raise UnknownPiece(f"there is no piece called {piece}. {suggest(piece, keys)}".strip())
             zone = self.line.plant.files.zone
-            return explain(piece, world.trace.stories[keys[piece]].entries(), ZoneInfo(zone) if zone else UTC)
+            return explain(piece, stories[keys[piece]].entries(), ZoneInfo(zone) if zone else UTC)
 
 
 def _seconds(instant: Instant) -> float:
@@ -126,8 +144,8 @@ def _seconds(instant: Instant) -> float:
         if instant.tzinfo is None:
             raise ValueError("a datetime needs its time zone, or a change of the clocks would move time")
         return instant.timestamp()
-    if not math.isfinite(instant):
-        raise ValueError(f"{instant} is not a time")
+    if not hasattr(instant, "__float__") or not -_LAST_INSTANT_S / 2 < instant < _LAST_INSTANT_S:
+        raise ValueError(f"{instant!r} is not a time: give seconds, or a datetime")
     return float(instant)
 
 
@@ -135,11 +153,17 @@ def _value(signal: Signal, value: Any) -> Value:
     if value is None:
         return None
     if signal.kind == "text":
-        return str(value)
+        return _text(value)
     try:
         number = float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise ValueError(f"{signal.name} is {value!r}, where the line expects a {signal.kind}") from None
     if not math.isfinite(number):
         return None
     return float(number != 0) if signal.kind == "bit" else number
+
+
+def _text(value: Any) -> str:
+    """A PLC's string comes in a buffer of fixed size, and ends at its first zero."""
+    raw = bytes(value) if isinstance(value, bytes | bytearray) else str(value).encode(errors="replace")
+    return raw.partition(b"\0")[0].decode(errors="replace")

@@ -4,16 +4,17 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
+from passline.engine.trace import Trigger
+
 _CHANGES = {
     "cut": "gave {child} at {at}",
     "state": "became {state}",
-    "identity": "has its identity {identity}",
     "renamed": "was renamed from {was}",
     "held": "was held",
     "released": "was released",
     "missing": "went missing",
     "found": "was found again",
-    "cleared": "is clear of its {alarm} alarm",
+    "cleared": "had the alarm {alarm} cleared",
     "stepped": "stepped to slot {slot}",
     "measured": "was taken to be {length_m} m long",
     "anchored": "had its {end} fixed at {position_m} m, {residual_m} m from the reckoning",
@@ -25,6 +26,14 @@ _CHANGES = {
     "settled": "had its snapshot dropped",
     "rewound": "was rewound to its snapshot",
 }
+# The events that rules are not written to by name.
+_TRIGGERS = {
+    "entry": "{piece} entering {at}",
+    "exit": "{piece} leaving {at}",
+    "new_state": "{piece} changing its state",
+    "proposal": "a state being proposed for {piece}",
+    "stock": "a piece being declared in {at}",
+}
 
 
 def say(value: Any, unit: str = "") -> str:
@@ -33,9 +42,19 @@ def say(value: Any, unit: str = "") -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float):
-        digits = f"{value:.3f}".rstrip("0").rstrip(".") if abs(value) >= 0.01 else f"{value:.2g}"
+        digits = f"{value:.3f}".rstrip("0").rstrip(".") if abs(value) >= 0.01 else f"{value + 0:.2g}"
         return f"{digits} {unit}".rstrip()
     return "unknown" if value is None else str(value)
+
+
+def describe_trigger(trigger: Trigger) -> str:
+    if trigger.signal:
+        value = int(trigger.value) if isinstance(trigger.value, bool) else trigger.value
+        return f"signal {trigger.signal} = {say(value, trigger.unit)}"
+    if trigger.event in _TRIGGERS:
+        return _TRIGGERS[trigger.event].format(piece=trigger.piece, at=trigger.at)
+    piece, at = f" of {trigger.piece}" if trigger.piece else "", f" at {trigger.at}" if trigger.at else ""
+    return trigger.event + piece + at
 
 
 def stamp(time: float, zone: tzinfo = UTC) -> str:
@@ -45,7 +64,7 @@ def stamp(time: float, zone: tzinfo = UTC) -> str:
 def describe_place(detail: Mapping[str, Any]) -> str:
     if detail["slot"] is not None:
         return f"{detail['area']} slot {detail['slot']}"
-    return say(detail["area"]) + ("" if detail["position_m"] is None else f" at {detail['position_m']:.2f} m")
+    return say(detail["area"]) + ("" if detail["position_m"] is None else f", head at {detail['position_m']:.2f} m")
 
 
 def describe_change(kind: str, detail: Mapping[str, Any]) -> str:
@@ -53,10 +72,12 @@ def describe_change(kind: str, detail: Mapping[str, Any]) -> str:
     match kind:
         case "created":
             return f"was cut from {detail['parent']} at {detail['at']}" if detail else "came onto the line"
+        case "identity":
+            return f"has {'a' if detail['identity'] == 'confirmed' else 'an'} {detail['identity']} identity"
         case "moved":
             return f"moved to {describe_place(detail)}"
         case "ended":
-            return f"left the line, fate {say(detail['fate'])}"
+            return "left the line" + (f", {detail['fate']}" if detail["fate"] else "")
         case "attribute" | "note":
             return f"has {detail['field']} = {say(detail['value'], detail['unit'])}"
         case "correction":
@@ -65,7 +86,10 @@ def describe_change(kind: str, detail: Mapping[str, Any]) -> str:
                 f"had its {detail['field']} corrected from {say(detail['was'], unit)} to {say(detail['value'], unit)}"
             )
         case "alarm":
-            return f"raised a {detail['alarm']} alarm" + (f": {detail['advice']}" if detail["advice"] else "")
+            return f"raised the alarm {detail['alarm']}" + (f": {detail['advice']}" if detail["advice"] else "")
         case "emitted":
-            return f"had the event {detail['event']}" + (f" at {detail['at']}" if detail["at"] else "")
-    return _CHANGES[kind].format_map({name: say(value) for name, value in detail.items()})
+            values = ", ".join(f"{name} = {say(value)}" for name, value in detail["values"].items())
+            at = f" at {detail['at']}" if detail["at"] else ""
+            return f"had the event {detail['event']}{at}" + (f" with {values}" if values else "")
+    words = {name: say(value) for name, value in detail.items()}
+    return _CHANGES[kind].format_map(words) if kind in _CHANGES else kind

@@ -71,9 +71,9 @@ def check(line: str, function_files: Sequence[Path]) -> None:
             check_settings(loaded.plant)
     rules = loaded.program.rules
     own = sum(not rule.span.source.standard for rule in rules)
-    click.echo(
-        f"{loaded.name or line}: no problems in {len(loaded.plant.signals)} signals, {own} own rules and {len(rules) - own} standard ones"
-    )
+    counts = {"signal": len(loaded.plant.signals), "own rule": own, "standard rule": len(rules) - own}
+    listed = ", ".join(f"{count} {word}{'s' * (count != 1)}" for word, count in counts.items())
+    click.echo(f"{loaded.name or line}: no problems in {listed}")
 
 
 @click.command("compile")

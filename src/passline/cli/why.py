@@ -1,6 +1,7 @@
 """`passline why`"""
 
 import math
+import re
 from contextlib import closing, suppress
 from datetime import UTC, datetime, time, timedelta, tzinfo
 from pathlib import Path
@@ -12,11 +13,13 @@ import click
 if TYPE_CHECKING:
     from passline.explanation import Explanation
 
+_ROUNDING_S = 0.001  # so that a time copied from the story includes what happened at it
+
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, path_type=Path))
 @click.argument("piece")
-@click.option("--at", help="As it was then: 2027-01-04T06:30:00Z, or 06:30:00 in a run of less than a day.")
+@click.option("--at", help="As it was then: 2027-01-04T06:30:00Z, or 06:30:00 in a run of less than a day, or 90s.")
 @click.option("--json", "as_json", is_flag=True, help="As data.")
 def why(folder: Path, piece: str, at: str | None, as_json: bool) -> None:
     """Tell PIECE's story in the run in DIR, and the rules behind what is believed of it."""
@@ -31,18 +34,20 @@ def explain_stored(folder: Path, piece: str, at: str | None = None) -> "Explanat
     try:
         with closing(StoreReader(folder)) as store:
             zone = ZoneInfo(store.zone) if store.zone else UTC
-            until = math.inf if at is None else _instant(at, zone, *store.span())
+            until = math.inf if at is None else _instant(at, zone, *store.span()) + _ROUNDING_S
             return explain(piece, store.history(piece, until), zone)
     except (StoreError, UnknownPiece) as error:
         raise click.ClickException(str(error)) from None
 
 
 def _instant(text: str, zone: tzinfo, first: float, last: float) -> float:
+    if seconds := re.fullmatch(r"(\d+(?:\.\d+)?) ?s", text):
+        return float(seconds[1])
     with suppress(ValueError):
         written = datetime.fromisoformat(text)
         return written.replace(tzinfo=written.tzinfo or zone).timestamp()
     try:
-        clock = time.fromisoformat(text.zfill(5) if len(text) < 5 else text if text[1] != ":" else f"0{text}")
+        clock = time.fromisoformat(f"0{text}" if text[1:2] == ":" else text)
     except ValueError:
         raise click.BadParameter("give a time such as 2027-01-04T06:30:00Z or 06:30:00", param_hint="--at") from None
     if last - first >= 86_400:
