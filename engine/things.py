@@ -93,6 +93,7 @@ class Piece(Thing):
         self.length_m: float | None = None  # while it does not
         self.length_m2 = 0.0
         self.queued_s = 0.0  # spent last in a queue and out of sight
+        self.queued_in: Area | None = None
         self.camera_reports: deque[tuple[float, str]] = deque(maxlen=8)
         self.branch: Snapshot | None = None
         self.entered: dict[object, float] = {}  # when it came into its present area, table, stand and state

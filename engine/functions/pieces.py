@@ -89,9 +89,8 @@ def rested(world: World, piece: Piece) -> Seconds | None:
 
 
 def queued(world: World, piece: Piece) -> Seconds:
-    """How long it has stood last in a queue with no camera on it."""
-    world.body_of(piece)
-    return piece.queued_s
+    """How long it has stood last in a queue in this area, with no camera on it."""
+    return piece.queued_s if world.body_of(piece) and piece.queued_in is piece.fields["area"] else 0.0
 
 
 def age(world: World, piece: Piece) -> Seconds:

@@ -8,6 +8,7 @@ from passline.engine.things import Area, Detector, Piece, Transfer
 from passline.engine.world import World
 from passline.fusion.reckoning import HEAD, TAIL
 
+_LONGEST_SHARE = 0.25  # of the area's length: how far a piece of unknown length may reach
 _PICKUP_REACH = 0.02  # of the area's length: how near a piece must be to count as waiting at the pickup
 
 
@@ -62,6 +63,8 @@ def landing_tail(world: World, transfer: Transfer, length: Metres | None) -> Met
 
 def lands_over(world: World, transfer: Transfer, detector: Detector, length: Metres | None) -> bool:
     """Whether a piece of that length may cover the detector as it lands."""
+    if length is None and transfer.spec.tail is not None:
+        length = _LONGEST_SHARE * (transfer.fields["target"].spec.end - transfer.fields["target"].spec.start)
     return _lies_over(world, transfer, detector, length, transfer.spec.tolerance)
 
 

@@ -117,6 +117,7 @@ class Track:
                 body.rested_s += elapsed_s
                 if isinstance(body.blocker, Body) and not (follower and follower.blocker is body):
                     body.piece.queued_s += elapsed_s
+                    body.piece.queued_in = self.area
             if body.odometer.heading < 0:
                 self.advance(body, travel_m, -1, follower)
             else:
