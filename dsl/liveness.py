@@ -18,6 +18,7 @@ _EVENT_PLACES = {
     "arrival": ("stand",),
     "departure": ("stand",),
     "standstill": ("area",),
+    "queueing": ("area",),
     "run_off": ("area",),
     "overdue": ("detector",),
     **dict.fromkeys(("sighting", "vacancy", "frames", "no_frames"), ("camera",)),

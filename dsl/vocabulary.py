@@ -89,6 +89,7 @@ FIELDS: dict[str, dict[str, Type]] = {
         "tolerance": LENGTH,
         "pulse": TIME,
         "prefix": TEXT,
+        "last_name": TEXT,
         "state": STATE,
         "fate": FATE,
     },
@@ -101,6 +102,7 @@ SETTABLE = {
         *("state", "confidence", "identity", "fate", "stalled", "adrift", "missing"),
     ),
     "detector": ("bypassed",),
+    "transfer": ("last_name",),
 }
 SIGNAL_FIELDS = {
     "area": ("counter", "signal"),
@@ -120,6 +122,7 @@ ENGINE_EVENTS: dict[str, dict[str, Type]] = {
     "arrival": {},
     "departure": {},
     "standstill": {},
+    "queueing": {},
     "run_off": {},
     "overdue": {"covering": TRUTH},
     "measurement": {"length": LENGTH, "sd": LENGTH},
@@ -152,6 +155,7 @@ ACTIONS: dict[str, tuple[Type, ...]] = {
     "free": (PIECE,),
     "branch": (PIECE,),
     "rewind": (PIECE,),
+    "recall": (PIECE,),
     "settle": (PIECE,),
     "distrust": (),
     "trust": (),

@@ -262,10 +262,16 @@ class Actions:
             self.world.record("settled", piece)
 
     def rewind(self, piece: Piece) -> None:
-        if piece.branch:
+        self._go_back(piece, piece.branch)
+
+    def recall(self, piece: Piece) -> None:
+        self._go_back(piece, piece.earlier_branch)
+
+    def _go_back(self, piece: Piece, saved: backtracking.Snapshot | None) -> None:
+        if saved:
             before = {field: plain(piece.fields[field]) for field in ("area", "slot", "state")}
-            backtracking.rewind(self.world, piece, piece.branch)
-            self.world.record("rewound", piece, to=piece.branch.time)
+            backtracking.rewind(self.world, piece, saved)
+            self.world.record("rewound", piece, to=saved.time)
             for field, was in before.items():
                 if (value := plain(piece.fields[field])) != was:
                     self.world.record("correction", piece, field=field, was=was, value=value)

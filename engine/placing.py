@@ -10,6 +10,9 @@ UNKNOWN_LENGTH_SHARE = 0.05  # of the area's: how long a piece is drawn until it
 
 def lift(world: World, piece: Piece, time: float) -> None:
     area, body = piece.fields["area"], piece.body
+    if piece.branch:
+        piece.earlier_branch, piece.branch = piece.branch, None
+        world.store(piece, "branched", False)
     if area is None:
         return
     if body:

@@ -95,7 +95,8 @@ class Piece(Thing):
         self.queued_s = 0.0  # spent last in a queue and out of sight
         self.queued_in: Area | None = None
         self.camera_reports: deque[tuple[float, str]] = deque(maxlen=8)
-        self.branch: Snapshot | None = None
+        self.branch: Snapshot | None = None  # taken in its present area
+        self.earlier_branch: Snapshot | None = None  # the one that it had when it last left an area
         self.entered: dict[object, float] = {}  # when it came into its present area, table, stand and state
         self.spent_s: dict[object, float] = {}  # in those that it has left
         self.view: PieceView | None = None  # kept while nothing about it changes

@@ -43,6 +43,14 @@ def _sent(world: World, value: str | float | None) -> float | None:
     return value if value and value > 0 else None
 
 
+def has_piece(world: World, transfer: Transfer) -> bool:
+    """Whether there is a piece for it to take: one that waits, one announced and not yet come, or the next unnamed."""
+    if transfer.spec.source:
+        return any(waits_for(world, piece, transfer) for piece in transfer.fields["source"].pieces)
+    name = announced(world, transfer)
+    return transfer.spec.prefix is not None or name not in (None, transfer.fields["last_name"])
+
+
 def waits_for(world: World, piece: Piece, transfer: Transfer) -> bool:
     """Whether it is in the slot, or at the place, that the transfer takes from."""
     spec, body = transfer.spec, world.body_of(piece)

@@ -115,9 +115,10 @@ class Odometer:
 
     def _move(self, time: float, reading_m: float, speed: float) -> None:
         times, readings = self._times, self._readings
-        if not self.speed and times and time - times[-1] > self._channel.spread_s > 0:
-            times.append(time - self._channel.spread_s)
-            readings.append(self.reading_m)
+        steady_until = time - (self._channel.spread_s if self.blind_since is None else (time - self.blind_since) / 2)
+        if times and times[-1] < steady_until < time:
+            readings.append(self.at(steady_until))
+            times.append(steady_until)
         times.append(time)
         readings.append(reading_m)
         if len(times) % 1024 < 2:

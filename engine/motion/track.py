@@ -172,8 +172,7 @@ class Track:
             return
         body.sightings = {}
         body.pin(lead, obstacle.sd(1 - lead) ** 2 if isinstance(obstacle, Body) else 0.0)
-        if obstacle is self.area:
-            self.world.emit(Event("standstill", body.piece, self.area, now))
+        self.world.emit(Event("standstill" if obstacle is self.area else "queueing", body.piece, self.area, now))
 
     def picture(self, now: float) -> Iterator[tuple[Body, float, float]]:
         """Every body's head and tail at `now`. Looking changes nothing, so it makes no odds how often anyone does."""
