@@ -64,6 +64,7 @@ def seat(world: World, piece: Piece, body: Body, time: float) -> None:
     piece.body, body.piece = body, piece
     body.solid = not (piece.fields["adrift"] or piece.fields["missing"])
     body.stalled = piece.fields["stalled"]
+    body.sightings = {} if body.stalled else body.sightings
     body.change_leg(world.clock.now)
     if body not in (track := world.track_of(piece)).bodies:
         track.add(body)

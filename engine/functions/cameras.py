@@ -23,6 +23,7 @@ class Tally:
     winner: str | None
     margin: float
     since: Seconds | None  # the first of its latest unbroken run of votes
+    before: Seconds | None  # the vote before that
 
 
 def seen_head(world: World, sighting: Sighting) -> Metres:
@@ -104,4 +105,5 @@ def vote(world: World, piece: Piece, window: Seconds) -> Tally:
     reports = list(piece.camera_reports)
     tally = voting.vote([(time, answer, 1.0) for time, answer in reports], world.clock.now, window)
     run = [time for index, (time, _) in enumerate(reports) if all(a == tally.winner for _, a in reports[index:])]
-    return Tally(tally.winner, tally.margin, run[0] if run else None)
+    others = [time for time, answer in reports if answer != tally.winner]
+    return Tally(tally.winner, tally.margin, run[0] if run else None, others[-1] if others else None)

@@ -90,6 +90,8 @@ class Odometer:
             self._acceleration = size / gap_s
         ramp_s = size / self._acceleration
         self._noise_m2 += (size * ramp_s * (0.05 if was_ramping and not self._commands else 0.29)) ** 2
+        if gap_s > 1.5 * channel.poll_s and was_ramping:  # samples were lost
+            self._noise_m2 += (0.15 * size * (gap_s - ramp_s)) ** 2
         return change * (gap_s - ramp_s / 2 if was_ramping else ramp_s / 2)
 
     def _count(self, time: float, value: Value, previous: Value) -> None:
