@@ -174,6 +174,7 @@ class Actions:
         if area.spec.slots is None:
             raise ActionError(f"{area.name} has tables, not slots")
         area.steps += steps
+        area.stepped_at.extend([self.event.time] * min(int(steps), 8))
         for piece in area.pieces:
             self.world.store(piece, "slot", piece.fields["slot"] + steps)
             self.world.record("stepped", piece, slot=int(piece.fields["slot"]))

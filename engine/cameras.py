@@ -163,7 +163,7 @@ class CameraWatch:
             return
         if piece.fields["track"] in found:
             piece.camera_reports.append((time, THERE))
-            piece.queued_s = body.rested_s = 0.0
+            piece.sighted_at, piece.queued_s, body.rested_s = time, 0.0, 0.0
             return
         head_m, tail_m = min(body.end_at(HEAD, time - 1, now), lane.end), max(body.ends[TAIL], lane.start)
         if head_m - tail_m < min(body.length_m / 2, 1.0) + 3 * body.sd(HEAD) or time - 1 < body.shaped_at:

@@ -162,8 +162,8 @@ class Engine:
         return fault
 
     def _break_loop(self, firing: Firing | None) -> None:
-        recent = self.world.trace.fresh[-60:]
-        names = [name for name, count in Counter(firing.site.rule for firing in recent).items() if count > 1]
+        recent = [f for f in self.world.trace.fresh[-2 * MAX_QUEUE :] if f.time >= self.clock.now - 1]
+        names = [name for name, count in Counter(firing.site.rule for firing in recent).items() if count > 20]
         looping = set(names)
         kept = [event for event in self.world.queue if not event.cause or event.cause.site.rule not in looping]
         self.world.queue.clear()
@@ -189,7 +189,8 @@ def _for_trace(value: Any) -> Any:
         return value.name
     if dataclasses.is_dataclass(value):
         describe = getattr(value, "for_trace", None)
-        return describe() if describe else {name: str(part) for name, part in vars(value).items()}
+        parts = ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value))
+        return describe() if describe else {k: v if isinstance(v, float | bool | None) else str(v) for k, v in parts}
     return value
 
 

@@ -46,6 +46,7 @@ class Area(Machine[model.Area]):
         super().__init__(spec)
         self.pieces: dict[Piece, None] = {}
         self.steps = 0.0
+        self.stepped_at: deque[float] = deque(maxlen=8)
 
 
 class Table(Machine[model.Table]):
@@ -94,7 +95,8 @@ class Piece(Thing):
         self.length_m2 = 0.0
         self.queued_s = 0.0  # spent last in a queue and out of sight
         self.queued_in: Area | None = None
-        self.camera_reports: deque[tuple[float, str]] = deque(maxlen=8)
+        self.camera_reports: deque[tuple[float, str]] = deque(maxlen=5)
+        self.sighted_at: float | None = None
         self.branch: Snapshot | None = None  # taken in its present area
         self.earlier_branch: Snapshot | None = None  # the one that it had when it last left an area
         self.entered: dict[object, float] = {}  # when it came into its present area, table, stand and state

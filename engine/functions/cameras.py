@@ -23,7 +23,6 @@ class Tally:
     winner: str | None
     margin: float
     since: Seconds | None  # the first of its latest unbroken run of votes
-    before: Seconds | None  # the vote before that
 
 
 def seen_head(world: World, sighting: Sighting) -> Metres:
@@ -92,10 +91,15 @@ def camera_fix(world: World, piece: Piece, sighting: Sighting) -> Fix | None:
     )
 
 
+def out_of_sight(world: World, piece: Piece) -> Seconds | None:
+    """How long ago a camera last had it in view."""
+    return None if piece.sighted_at is None else world.clock.now - piece.sighted_at
+
+
 def camera_witness(world: World, piece: Piece, camera: Camera) -> Evidence:
     """Whether the piece is "there" or "gone", from the history and stability of its reports, less the camera's noise."""
     rate = min(world.watch.hit_rates[camera], 1.0)
-    masses = assign(list(piece.camera_reports), world.clock.now, rate, _FRAME)
+    masses = assign(list(piece.camera_reports), world.clock.now, rate, _FRAME, decay_per_s=1.0)
     on_answers = {answer: masses[focal] for answer in (THERE, GONE) if (focal := frozenset((answer,))) in masses}
     return Evidence((Testimony(camera.name, on_answers, 1 - (1 - rate) ** 2),))
 
@@ -105,5 +109,4 @@ def vote(world: World, piece: Piece, window: Seconds) -> Tally:
     reports = list(piece.camera_reports)
     tally = voting.vote([(time, answer, 1.0) for time, answer in reports], world.clock.now, window)
     run = [time for index, (time, _) in enumerate(reports) if all(a == tally.winner for _, a in reports[index:])]
-    others = [time for time, answer in reports if answer != tally.winner]
-    return Tally(tally.winner, tally.margin, run[0] if run else None, others[-1] if others else None)
+    return Tally(tally.winner, tally.margin, run[0] if run else None)

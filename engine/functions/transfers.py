@@ -63,6 +63,13 @@ def waits_for(world: World, piece: Piece, transfer: Transfer) -> bool:
     return body.ends[TAIL] - reach_m <= spec.pickup <= body.ends[HEAD] + reach_m
 
 
+def entry_slot(world: World, transfer: Transfer, time: Seconds) -> float | None:
+    """The slot that a piece is in by now, if the transfer loaded it at that time."""
+    if transfer.spec.target_slot is None:
+        return None
+    return transfer.spec.target_slot + sum(step > time for step in transfer.fields["target"].stepped_at)
+
+
 def landing_tail(world: World, transfer: Transfer, length: Metres | None) -> Metres | None:
     """Where the tail of a piece of that length lands."""
     spec = transfer.spec

@@ -91,14 +91,10 @@ class Track:
 
     def obstacle(self, body: Body, direction: int, neighbour: Body | None) -> tuple[float, object]:
         """The first thing in the way of the leading end: a stop, a stand that has not bitten, or another body."""
-        lead = body.ends[HEAD if direction > 0 else TAIL]
         position, obstacle = self.stops[direction], None
-        if self.stands:
-            if direction > 0:
-                index = bisect_left(self.stand_positions, lead - TOUCHING_M)
-            else:
-                index = bisect_right(self.stand_positions, lead + TOUCHING_M) - 1
-            if body.grips and 0 <= index < len(self.stands) and body.grips[-1].stand is self.stands[index]:
+        if self.stands:  # from the middle on, since a correction may have taken the leading end a little past one
+            index = bisect_left(self.stand_positions, sum(body.ends) / 2) - (direction < 0)
+            while 0 <= index < len(self.stands) and any(grip.stand is self.stands[index] for grip in body.grips):
                 index += direction
             if 0 <= index < len(self.stands):
                 position, obstacle = self.stand_positions[index], self.stands[index]
@@ -161,7 +157,7 @@ class Track:
         if gives_way:
             body.sightings = {} if abs(travel_m - room_m) > 0.02 else body.sightings
         elif obstacle is not body.blocker:
-            self._block(body, direction, obstacle, max(0.0, min((travel_m - room_m) * direction, travel_m * direction)))
+            self._block(body, direction, obstacle, max(0.0, (travel_m - room_m) * direction))
 
     def _block(self, body: Body, direction: int, obstacle: object, pressed_m: float) -> None:
         now, lead = self.clock.now, HEAD if direction > 0 else TAIL
