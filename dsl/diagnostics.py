@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 MAX_PROBLEMS = 100
 _WIDEST_EXCERPT = 160
+_MOST_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,9 @@ class Problem(Exception):
 
 class UnknownName(Problem):
     def __init__(self, span: Span, what: str, known: Iterable[str], advice: str = "") -> None:
-        super().__init__(span, f"there is no {what} called {span.text}", suggest(span.text, known) or advice)
+        known = sorted(known)
+        listed = f"choose from {', '.join(known)}" if 0 < len(known) <= _MOST_LISTED else ""
+        super().__init__(span, f"there is no {what} called {span.text}", suggest(span.text, known) or advice or listed)
 
 
 class Report:
@@ -111,7 +114,13 @@ class Report:
             raise LineError(diagnostics=found)
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
+def closest(word: str, known: Iterable[str]) -> str | None:
+    """Of names that are about as near, one with the very same letters is the likeliest to have been meant."""
     spellings = {name.lower(): name for name in sorted(known, reverse=True) if name != word}
-    close = difflib.get_close_matches(word[:100].lower(), spellings, n=1)
-    return f"did you mean {spellings[close[0]]}?" if close else ""
+    close = difflib.get_close_matches(word[:100].lower(), spellings, n=3, cutoff=0.65)
+    close.sort(key=lambda name: sorted(name) != sorted(word.lower()))
+    return spellings[close[0]] if close else None
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    return f"did you mean {meant}?" if (meant := closest(word, known)) else ""

@@ -100,7 +100,8 @@ class Scope:
     def declare(self, name: Node, kind: Type) -> Expr:
         if name.text in self.variables or name.text in ("event", "now", "true", "false", "unknown"):
             raise Problem(name.span, f"{name.text} already stands for something in this rule", "choose another name")
-        self.variables[name.text] = Expr("variable", kind, name.text, span=name.span)
+        lettered = name.text if name.text[0].isalpha() else f"the-{name.text}"  # as CLIPS wants its variables
+        self.variables[name.text] = Expr("variable", kind, lettered, span=name.span)
         return self.variables[name.text]
 
     def fields(self, kind: Type) -> dict[str, Type]:
@@ -122,7 +123,13 @@ class Scope:
         if is_bare_number and expr.value == 0:
             return replace(expr, type=wanted)
         assert expr.span
-        hint = f"give its unit: {expr.span.text} {units.symbol(wanted.dimension)}" if is_bare_number else ""
+        hint = ""
+        if is_bare_number:
+            hint = f"give its unit: {expr.span.text} {units.symbol(wanted.dimension)}"
+        elif expr.type.name == "number" and wanted == TRUTH:
+            hint = "compare it with something"
+        elif expr.type.name == wanted.name == "number":
+            hint = f"give it in {units.symbol(wanted.dimension)}" if wanted.dimension else "take the unit off"
         raise Problem(expr.span, f"{wanted} is needed here, not {expr.type}", hint)
 
     def check(self, node: Node) -> Expr:

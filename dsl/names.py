@@ -43,8 +43,10 @@ class Names:
             tag, where = (known.tag, known.where) if known else (name.text, ())
             self.plant.signals[name.text] = Signal(name.text, tag, kind, dimension, 1.0, where)  # type: ignore[arg-type]
         elif (known.kind, known.dimension) != (kind, dimension):
+            is_level = (kind, known.kind) == ("bit", "number")
+            hint = "say what it is `above` or `below`" if is_level else "check how it is declared and used elsewhere"
             wanted, found = _describe(kind, dimension), _describe(known.kind, known.dimension)
-            raise Problem(name.span, f"{name.text} is {found}, but {wanted} is needed here")
+            raise Problem(name.span, f"{name.text} is {found}, but {wanted} is needed here", hint)
         return name.text
 
     def level(self, node: Node) -> Level:

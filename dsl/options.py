@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable
 
 from passline.dsl import units
-from passline.dsl.diagnostics import Problem, suggest
+from passline.dsl.diagnostics import Problem, closest
 from passline.dsl.syntax import Node
 from passline.dsl.units import Dimension, Unit
 
 LARGEST = 1e15
+_SPELT_OUT = {"sec": "s", "second": "s", "minute": "min", "hour": "h", "metre": "m", "meter": "m", "tonne": "t"}
 
 
 def unit_of(node: Node) -> Unit:
@@ -16,7 +17,9 @@ def unit_of(node: Node) -> Unit:
         return Unit((), 1.0)
     unit = units.find_unit(node.text)
     if unit is None:
-        hint = suggest(node.text, [*units.UNITS, "m/s", "m/min", "mm/s"]) or f"the units are {', '.join(units.UNITS)}"
+        known = [*units.UNITS, "m/s", "m/min", "mm/s"]
+        meant = _SPELT_OUT.get(node.text.lower().rstrip("s")) or closest(node.text, known)
+        hint = f"did you mean {meant}?" if meant else f"the units are {', '.join(units.UNITS)}"
         raise Problem(node.span, f"there is no unit called {node.text}", hint)
     return unit
 
@@ -83,7 +86,7 @@ class Options:
     def refuse(self, reason: str, *kinds: str) -> None:
         for kind in kinds:
             if node := self.get(kind):
-                raise Problem(node.span, reason)
+                raise Problem(node.span, reason, "take this out")
 
     def amount(self, kind: str, dimension: Dimension, default: float) -> float:
         node = self.get(kind)

@@ -7,16 +7,19 @@ from importlib.resources import files
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark.lark import PostLex
 from lark.lexer import PatternStr
 
-from passline.dsl.diagnostics import MAX_PROBLEMS, Problem, Report, Source, Span
+from passline.dsl.diagnostics import MAX_PROBLEMS, Problem, Report, Source, Span, closest
 from passline.dsl.syntax import Node
-from passline.dsl.syntax_hints import hint_for
+from passline.dsl.syntax_hints import hint_for, respelling
 
 MAX_FILE_CHARACTERS = 2_000_000
 MAX_DEPTH = 60
 
-_STATEMENT_START = re.compile(r"^[^\s#]", re.MULTILINE)
+_BODY_WORD = r"(when|and|or|then|let|wait|table|detector|stand|saw|shear|sees|point|frame|mounted|delay)\b"
+_UNINDENTED = re.compile(f"^{_BODY_WORD}", re.MULTILINE)
+_STATEMENT_START = re.compile(rf"^(?!{_BODY_WORD})[^\s#]", re.MULTILINE)
 _CLAUSE_START = re.compile(r"^[ \t]+(table|detector|stand|saw|shear|and|let|wait|then)\b", re.MULTILINE)
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
 _RULE_HEADING = "L1 rule r:\n when e\n"
@@ -34,10 +37,19 @@ _TERMINAL_WORDS = {
 }
 
 
+class _WholeWords(PostLex):
+    """Where only keywords may come, Lark would read `uses` as `use` and `s`, unless it also looks for a name."""
+
+    always_accept = ("NAME",)
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        return stream
+
+
 @cache
 def _parser() -> Lark:
     grammar = files("passline.dsl").joinpath("grammar.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", start=["start", "expr"], propagate_positions=True)
+    return Lark(grammar, parser="lalr", start=["start", "expr"], propagate_positions=True, postlex=_WholeWords())
 
 
 def parse(source: Source, report: Report) -> Iterator[Node]:
@@ -54,6 +66,8 @@ def parse(source: Source, report: Report) -> Iterator[Node]:
             report.raise_any()
         span = Span(source, start, end)
         try:
+            if word := _UNINDENTED.search(source.text, start, end):
+                raise Problem(Span(source, *word.span()), "this line belongs to a rule, area or camera", "indent it")
             yield from _parse(span, _code(span.text), "start")
         except Problem as problem:
             report.note(problem, span)
@@ -121,20 +135,49 @@ def _explain(error: UnexpectedInput, within: Span, text: str) -> Problem:
     before, after = text[:position].rpartition("\n")[2], text[position:].partition("\n")[0]
     found = match[0] if (match := re.match(r"\w+|.", after)) else ""
     span = Span(within.source, within.start + position, within.start + position + len(found))
-    acceptable = _acceptable(error.interactive_parser)
+    acceptable = _acceptable(error)
     if not found and "_NL" in acceptable and "$END" not in acceptable and re.match(r"\s*(override\s+)?L\d", text):
         missing = "then" if re.search(r"\n\s+when\b", text) else "when"
         return Problem(span, "this rule stops short", f"add an indented line that starts with `{missing}`")
     message = f"{_quoted(found)} does not belong here" if found else "this line stops short"
+    if before.isspace() and _CLAUSE_START.match(before + after) and _code(text[:position]).rstrip().endswith(","):
+        return Problem(span, message, "the line before ends with a comma, so it is read as going on")
+    if before.isspace() and re.fullmatch(r"area[^:#]*", _code(text[:position])) and _CLAUSE_START.match(before + after):
+        return Problem(span, message, "end the line before with a colon")
     if before.isspace() and _starts_statement(after):
         return Problem(span, message, "a statement starts in the first column")
     keywords = [_keywords()[name] for name in acceptable if name in _keywords()]
     layers = ["L1", "L2", "L3"] if "LAYER" in acceptable else []
-    return Problem(span, message, hint_for(before, after, found, keywords + layers) or _expected(acceptable))
+    if hint := hint_for(before, after, found, keywords + layers):
+        return Problem(span, message, hint)
+    return _misspelt_before(within, text, position) or Problem(span, message, _expected(acceptable))
 
 
-def _acceptable(state: Any) -> set[str]:
-    return set(state.accepts()) if state else set()
+def _misspelt_before(within: Span, text: str, position: int) -> Problem | None:
+    """A misspelt keyword passes for a name, and the parser only stumbles over the word after it."""
+    word = re.compile(r"\b\w+(?= *$)").search(text, max(0, position - 100), position)
+    if not word or not (stumble := _first_error(text[: word.start()] + ";")):
+        return None
+    keywords = [_keywords()[name] for name in _acceptable(stumble) if name in _keywords()]
+    if not (meant := closest(word[0], keywords)):
+        return None
+    later = _first_error(text[: word.start()] + meant + text[word.end() :].partition("\n")[0] + "\n;")
+    if later and (later.pos_in_stream or 0) <= position + len(meant) - len(word[0]):
+        return None
+    span = Span(within.source, within.start + word.start(), within.start + word.end())
+    return Problem(span, f"`{word[0]}` does not belong here", respelling(word[0], keywords))
+
+
+def _first_error(text: str) -> UnexpectedInput | None:
+    try:
+        _parser().parse(text, start="start")
+    except UnexpectedInput as error:
+        return error
+    return None
+
+
+def _acceptable(error: Any) -> set[str]:
+    return set(error.interactive_parser.accepts()) if error.interactive_parser else set()
 
 
 @cache
@@ -144,7 +187,7 @@ def _keywords() -> dict[str, str]:
 
 @cache
 def _statement_words() -> list[str]:
-    first = _acceptable(_parser().parse_interactive("", start="start"))
+    first = _acceptable(_first_error(";"))
     return [*sorted(_keywords()[name] for name in first if name in _keywords()), "L1", "L2", "L3"]
 
 

@@ -73,7 +73,7 @@ def _file_option(option: Node) -> dict[str, Any]:
 def _signal(names: Names, node: Node) -> None:
     name, options = node[0].text, Options(node[0], node.parts[1:], repeatable=("where",))
     if name in names.plant.signals:
-        raise Problem(node[0].span, f"the signal {name} is declared twice")
+        raise Problem(node[0].span, f"the signal {name} is declared twice", "keep one of the two")
     tag, written = options.get("tag"), options.one_of("unit_type", "named_type")
     where = tuple((column.string, value.string) for column, value in options.all("where"))
     signal = Signal(name, tag[0].string if tag else name, "bit", where=where)
@@ -121,9 +121,9 @@ def _starting_piece(names: Names, node: Node) -> None:
         piece = replace(piece, tail=tail, head=head)
     for other in names.plant.starting_pieces:
         if other.name == piece.name:
-            raise Problem(node[0].span, "another piece has this name")
+            raise Problem(node[0].span, "another piece has this name", "choose another name")
         if other.area == piece.area and _share_a_place(piece, other):
-            raise Problem(spot.span, f"{other.name} lies here already")
+            raise Problem(spot.span, f"{other.name} lies here already", "move one of the two")
     names.plant.starting_pieces.append(piece)
 
 

@@ -81,7 +81,7 @@ def _join(scope: Scope, node: Node) -> Iterator[Step]:
     finally:
         scope.subject = None
         if negated:
-            del scope.variables[variable.value]
+            del scope.variables[binder[1].text]
     if binder[0].text == "piece":
         conditions.insert(
             0, operation("is", TRUTH, Expr("field", TRUTH, "missing", (variable,)), constant(False, TRUTH))

@@ -179,9 +179,12 @@ def _matched(
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """A variable for what the trigger names already is written as that name: `t.pulse` becomes `kick.pulse`."""
     things = {label: value for (label, _), value in shown if value and value in named and label.isidentifier()}
-    values, units = {}, {}
+    values: dict[str, Any] = {}
+    units = {}
     for (written, unit), value in shown:
-        if written not in things:
+        owner, _, part = written.partition(".")
+        is_repeat = isinstance(values.get(owner), dict) and part in values[owner]
+        if written not in things and not is_repeat:
             label = re.sub(r"(?<![.\w])\w+", lambda word: things.get(word[0], word[0]), written)
             is_date = unit == "s" and isinstance(value, float) and _DATES_FROM_S < value < 1000 * _DATES_FROM_S
             values[label] = stamp(value, zone) if is_date else deepcopy(value)

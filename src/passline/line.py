@@ -94,10 +94,16 @@ def _read_all(folder: Path, prefix: str, standard: bool = False) -> list[Source]
 
 
 def _build(sources: Sequence[Source], functions: Functions, layers: Collection[int]) -> Line:
-    library = {name: partial(_read_all, folder, f"kb/{name}/", True) for name, folder in kb.RULE_SETS.items()}
+    used: list[Source] = []
+
+    def read_rule_set(name: str) -> list[Source]:
+        found = _read_all(kb.RULE_SETS[name], f"kb/{name}/", standard=True)
+        used.extend(found)
+        return found
+
+    library = {name: partial(read_rule_set, name) for name in kb.RULE_SETS}
     program = check(sources, library, _signatures(functions), layers, _camera_fault)
-    used = dict.fromkeys((*(rule.span.source for rule in program.rules), *sources))
-    return Line(program, compile_program(program, kb.PRELUDE.read_text(encoding="utf-8")), tuple(used))
+    return Line(program, compile_program(program, kb.PRELUDE.read_text(encoding="utf-8")), (*used, *sources))
 
 
 def _camera_fault(camera: Camera) -> str | None:

@@ -17,7 +17,6 @@ _CHANGES = {
     "cleared": "had the alarm {alarm} cleared",
     "stepped": "stepped to slot {slot}",
     "measured": "was taken to be {length_m} m long",
-    "anchored": "had its {end} fixed at {position_m} m, {residual_m} m from the reckoning",
     "loosened": "may be up to {within_m} m off",
     "gripped": "entered {stand}",
     "freed": "left {stand}",
@@ -76,6 +75,9 @@ def describe_change(kind: str, detail: Mapping[str, Any]) -> str:
             return f"has {'a' if detail['identity'] == 'confirmed' else 'an'} {detail['identity']} identity"
         case "moved":
             return f"moved to {describe_place(detail)}"
+        case "anchored":
+            where = f"{detail['position_m']:.2f} m, {abs(detail['residual_m']):.3f} m from the reckoning"
+            return f"had its {detail['end']} fixed at {where}"
         case "ended":
             return "left the line" + (f", {detail['fate']}" if detail["fate"] else "")
         case "attribute" | "note":
