@@ -111,7 +111,7 @@ class _RuleWriter:
 
     def _join(self, variable: Expr, conditions: tuple[Expr, ...]) -> None:
         slots: dict[str, str] = {"name": f"?{variable.value}"}
-        rest = [condition for condition in conditions if not self._constrain(variable, slots, condition)]
+        rest = [part for part in _conjuncts(conditions) if not self._constrain(variable, slots, part)]
         self.patterns[variable] = slots
         self.left.append(variable)
         self._declare(variable)
@@ -120,15 +120,18 @@ class _RuleWriter:
 
     def _exclude(self, variable: Expr, conditions: tuple[Expr, ...]) -> None:
         slots: dict[str, str] = {"name": f"?{variable.value}"}
-        rest = [condition for condition in conditions if not self._constrain(variable, slots, condition)]
+        rest = [part for part in _conjuncts(conditions) if not self._constrain(variable, slots, part)]
         tests = "".join(f" (test {self.terms.holds(condition)})" for condition in rest)
         self.left.append(f"(not (and {_pattern(variable, slots)}{tests}))")
 
     def _constrain(self, variable: Expr, slots: dict[str, str], condition: Expr) -> bool:
         """Puts an equality into the pattern, where Rete looks it up by hash instead of trying every piece."""
-        if condition.op != "operator" or condition.value != "is":
+        if condition.op == "field":
+            subject, other = condition, Expr("constant", condition.type, True)
+        elif condition.op == "operator" and condition.value == "is":
+            subject, other = condition.arguments
+        else:
             return False
-        subject, other = condition.arguments
         if subject == variable and other.op == "variable":
             slots["name"] += f"&?{other.value}"
             return True
@@ -185,7 +188,7 @@ class _RuleWriter:
         return sent.index(text)
 
     def _fire(self) -> str:
-        return f"({' '.join(['python-function py-fire', str(self.terms.stage), *self.stages[-1].sent])})"
+        return f"({' '.join(['py-fire', str(self.terms.stage), *self.stages[-1].sent])})"
 
     def _finish(self, ending: str) -> None:
         stage, number = self.stages[-1], len(self.stages)
@@ -206,6 +209,14 @@ class _RuleWriter:
 def _pattern(variable: Expr, slots: dict[str, str]) -> str:
     constraints = "".join(f" ({slot} {term})" for slot, term in slots.items())
     return f"(object (is-a {variable.type.name}-kind){constraints})"
+
+
+def _conjuncts(conditions: tuple[Expr, ...]) -> Iterator[Expr]:
+    for condition in conditions:
+        if condition.op == "operator" and condition.value == "and":
+            yield from _conjuncts(condition.arguments)
+        else:
+            yield condition
 
 
 def _leaves(expr: Expr) -> Iterator[Expr]:

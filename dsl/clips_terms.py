@@ -51,7 +51,7 @@ class Terms:
             case "field":
                 return f"(send {self.value(expr.arguments[0])} get-{slot_name(expr.value)})"
             case "call":
-                return self._form(f"python-function {function_name(expr.value)} {self.stage}", expr)
+                return self._form(f"{function_name(expr.value)} {self.stage}", expr)
         if expr.value == "if":
             condition, yes, no = expr.arguments
             return f"(if {self.holds(condition)} then {self.value(yes)} else {self.value(no)})"

@@ -33,7 +33,6 @@ class Actions:
 
     def __init__(self, world: World) -> None:
         self.world = world
-        self.new_piece: Piece | None = None
 
     def emit(self, piece: Piece | None, at: Thing | None, *values: Any) -> None:
         name, *names = self.action.words
@@ -105,11 +104,12 @@ class Actions:
         area = thing if isinstance(thing, Area) else thing.fields.get("area")
         return {"area": plain(area), "position_m": position_m, "slot": None if slot is None else int(slot)}
 
-    def create(self, name: str | None) -> None:
-        self.new_piece = self.world.new_piece(name)
-        self.world.record("created", self.new_piece)
+    def create(self, name: str | None) -> Piece:
+        piece = self.world.new_piece(name)
+        self.world.record("created", piece)
+        return piece
 
-    def cut(self, bar: Piece, saw: Saw, name: str | None) -> None:
+    def cut(self, bar: Piece, saw: Saw, name: str | None) -> Piece:
         world, (_, body) = self.world, self._body(bar)
         position_m, kerf_m = saw.spec.position, saw.spec.kerf
         if (
@@ -118,7 +118,7 @@ class Actions:
         ):
             raise ActionError(f"{bar.name} does not lie under {saw.name}")
         inherited = {field: bar.fields[field] for field in ("identity", "held", *dict(world.exported))}
-        front = self.new_piece = world.new_piece(name, parent=bar.name)
+        front = world.new_piece(name, parent=bar.name)
         for field, value in inherited.items():
             world.store(front, field, value)
         world.occupy(front, "state", bar.fields["state"], self.event.time)
@@ -127,6 +127,7 @@ class Actions:
         believed = {"state": front.fields["state"], "identity": front.fields["identity"] or "unknown"}
         world.record("created", front, parent=bar.name, at=saw.name, **believed)
         world.record("cut", bar, child=front.name, at=saw.name)
+        return front
 
     def rename(self, piece: Piece, name: str) -> None:
         before, piece.name = piece.name, name

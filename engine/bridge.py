@@ -1,86 +1,147 @@
 """The one module that touches clipspy.
 
-No fact or instance is ever handed to Python, since clipspy would keep it for ever, and no value is ever pasted into
-CLIPS text. Numbers cross as floats, things as instance names, and any other object as an integer ticket.
+It uses clipspy's binding of the CLIPS C interface rather than the wrappers above that, which cost three times as much
+for each value that crosses and keep every fact that they wrap for ever. No value is ever pasted into CLIPS text.
+Numbers cross as floats, things as instance names, and any other object as an integer ticket.
 """
 
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import clips
+from clips._clips import ffi, lib
+from clips.common import CLIPSType
+from clips.values import ANY_TYPE_BITS
 
 from passline.dsl.clips_terms import function_name, slot_name
 from passline.dsl.compiler import Compiled
 from passline.engine.things import Thing
 
 Report = tuple[int, list[Any]]  # a stage that fired, and the values that it sent
+Call = Callable[[int, list[Any]], Any]
 
-_PLAIN = (float, str, bool, type(None))
+_FLOAT, _INTEGER, _STRING = int(CLIPSType.FLOAT), int(CLIPSType.INTEGER), int(CLIPSType.STRING)
+_CALLBACK = "void(Environment *, UDFContext *, UDFValue *)"
+_ANY_NUMBER_OF_ARGUMENTS = 65535
+
+
+class BridgeError(RuntimeError):
+    """CLIPS refused what the compiler wrote. That is a fault in Passline, never in a line."""
 
 
 class Bridge:
-    def __init__(self, compiled: Compiled, functions: Iterable[tuple[str, Callable[[int, list[Any]], Any]]]) -> None:
+    def __init__(self, compiled: Compiled, functions: Iterable[tuple[str, Call]]) -> None:
         """Each function is given the number of the stage that calls it, and its arguments. It must not raise."""
-        self._environment = environment = clips.Environment()
+        self._environment = environment = lib.CreateEnvironment()
+        self._builder = lib.CreateFunctionCallBuilder(environment, 0)
+        weakref.finalize(self, _destroy, environment, self._builder).atexit = False
+        self._argument, self._result = ffi.new("CLIPSValue *"), ffi.new("CLIPSValue *")
         self._defaults = compiled.defaults
-        self._known: dict[str, Any] = {"nil": None, "TRUE": True, "FALSE": False}
-        self._names: dict[Thing, clips.InstanceName] = {}
         self._tickets: list[Any] = []
         self._reports: list[Report] = []
-        environment.define_function(self._fire, function_name("fire"))
-        for name, function in functions:
-            environment.define_function(self._wrap(function), function_name(name))
+        self._interruption: BaseException | None = None
+        self._kept: list[object] = []  # what CLIPS has only a pointer to
+        for name, function in (("fire", self._fire), *functions):
+            self._define(function_name(name), function)
         for construct in compiled.constructs:
-            environment.build(construct)
-        self._call = environment.call
+            if lib.Build(environment, construct.encode()) != lib.BE_NO_ERROR:
+                raise BridgeError(f"this was not accepted:\n{construct}")
+        # The constructs hold these symbols, and an instance holds its name, so the pointers stay good.
+        self._pointers: dict[Any, Any] = {None: self._symbol("nil"), True: self._symbol("TRUE"), False: self._symbol("FALSE")}
+        self._meanings = {pointer: value for value, pointer in self._pointers.items()}
+        self._offers = {template: f"offer-{template}".encode() for template in compiled.templates}
         self._messages = {
-            kind: {field: clips.Symbol(f"put-{slot_name(field)}") for field in fields}
+            kind: {field: self._symbol(f"put-{slot_name(field)}") for field in fields}
             for kind, fields in compiled.defaults.items()
         }
 
     def add(self, things: Sequence[Thing]) -> None:
         for thing in things:
-            name = self._names[thing] = clips.InstanceName(thing.instance)
-            self._known[thing.instance] = thing
-            self._call("make", name, clips.Symbol(f"{thing.KIND}-kind"))
+            name = ffi.cast("void *", lib.CreateInstanceName(self._environment, thing.instance.encode()))
+            self._call(b"make", (name, self._symbol(f"{thing.KIND}-kind")))
+            self._pointers[thing], self._meanings[name] = name, thing
         for thing in things:
             for field, default in self._defaults[thing.KIND].items():
                 if thing.fields[field] != default:
                     self.store(thing, field, thing.fields[field])
 
     def remove(self, thing: Thing) -> None:
-        del self._known[thing.instance]
-        self._call("unmake", self._names.pop(thing))
+        name = self._pointers.pop(thing)
+        del self._meanings[name]
+        self._call(b"unmake", (name,))
 
     def store(self, thing: Thing, field: str, value: Any) -> None:
         if message := self._messages[thing.KIND].get(field):
-            self._call("store", self._names[thing], message, self._to_clips(value))
+            self._call(b"store", (self._pointers[thing], message, self._pointer(value)))
 
     def offer(self, template: str, values: Iterable[Any]) -> list[Report]:
         """Asserts one fact, runs the rules, and gives their firings in order."""
-        self._call("offer-" + template, *[v if type(v) in _PLAIN else self._to_clips(v) for v in values])
-        reports, self._reports = self._reports, []
+        self._reports = reports = []
+        self._call(self._offers[template], map(self._pointer, values))
         self._tickets.clear()
+        if self._interruption:
+            interruption, self._interruption = self._interruption, None
+            raise interruption
         return reports
 
-    def _to_clips(self, value: Any) -> Any:
-        if type(value) in _PLAIN:
-            return value
-        if isinstance(value, Thing):
-            return self._names.get(value)  # a piece that has ended is unknown
+    def _symbol(self, text: str) -> Any:
+        return ffi.cast("void *", lib.CreateSymbol(self._environment, text.encode()))
+
+    def _call(self, function: bytes, pointers: Iterable[Any]) -> None:
+        builder, argument = self._builder, self._argument
+        lib.FCBReset(builder)
+        for argument.value in pointers:
+            lib.FCBAppend(builder, argument)
+        if lib.FCBCall(builder, function, self._result) != lib.FCBE_NO_ERROR:
+            raise BridgeError(f"{function.decode()} failed")
+
+    def _pointer(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is float:
+            return lib.CreateFloat(self._environment, value)
+        if value is None or kind is bool or isinstance(value, Thing):
+            return self._pointers.get(value) or self._pointers[None]  # a piece that has ended is unknown
+        if kind is str:
+            return lib.CreateString(self._environment, value.encode(errors="replace"))
         if isinstance(value, int | float):
-            return float(value)
+            return lib.CreateFloat(self._environment, float(value))
         self._tickets.append(value)
-        return len(self._tickets) - 1
+        return lib.CreateInteger(self._environment, len(self._tickets) - 1)
 
-    def _from_clips(self, values: Iterable[Any]) -> list[Any]:
-        known, tickets = self._known, self._tickets
-        return [
-            v if (kind := type(v)) is float or kind is str else tickets[v] if kind is int else known[v] for v in values
-        ]
+    def _fire(self, stage: int, values: list[Any]) -> None:
+        self._reports.append((stage, values))
 
-    def _fire(self, stage: int, *values: Any) -> None:
-        self._reports.append((stage, self._from_clips(values)))
+    def _define(self, name: str, function: Call) -> None:
+        spare: list[Any] = []  # an argument may call this same function, so each call needs a buffer of its own
+        next_argument, tickets = lib.UDFNextArgument, self._tickets
 
-    def _wrap(self, function: Callable[[int, list[Any]], Any]) -> Callable[..., Any]:
-        return lambda stage, *values: self._to_clips(function(stage, self._from_clips(values)))
+        def call(_: Any, context: Any, result: Any) -> None:
+            value, meanings, values = spare.pop() if spare else ffi.new("UDFValue *"), self._meanings, []
+            count = lib.UDFArgumentCount(context)
+            next_argument(context, ANY_TYPE_BITS, value)
+            stage = value.integerValue.contents
+            for _ in range(count - 1):
+                next_argument(context, ANY_TYPE_BITS, value)
+                kind = value.header.type
+                if kind == _FLOAT:
+                    values.append(value.floatValue.contents)
+                elif kind == _INTEGER:
+                    values.append(tickets[value.integerValue.contents])
+                elif kind == _STRING:
+                    values.append(ffi.string(value.lexemeValue.contents).decode())
+                else:
+                    values.append(meanings[value.value])
+            spare.append(value)
+            result.value = self._pointer(function(stage, values))
+
+        def interrupted(_: type, error: BaseException, traceback: object) -> None:
+            self._interruption = error  # such as Ctrl-C: it can't pass through C, so it is raised on the far side
+
+        callback, label = ffi.callback(_CALLBACK, call, onerror=interrupted), ffi.new("char[]", name.encode())
+        self._kept += [callback, label]
+        lib.AddUDF(self._environment, label, b"*", 1, _ANY_NUMBER_OF_ARGUMENTS, b"*", callback, label, ffi.NULL)
+
+
+def _destroy(environment: Any, builder: Any) -> None:
+    lib.FCBDispose(builder)
+    lib.DestroyEnvironment(environment)

@@ -7,12 +7,12 @@ from typing import Any
 
 from passline.dsl.program import Function
 from passline.dsl.vocabulary import Type
+from passline.engine.bridge import Call
 from passline.engine.signals import Peaks
 from passline.engine.things import Piece, Thing
 from passline.engine.views import view_of
 from passline.engine.world import World
 
-Call = Callable[[int, list[Any]], Any]
 Failed = Callable[[int, str, Exception], None]
 
 

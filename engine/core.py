@@ -4,25 +4,20 @@ All the rules offered one event see the line as it was when the event came. Thei
 which they fired, and the events that those emit wait their turn. This makes the outcome independent of Rete's order.
 """
 
-import dataclasses
 from collections import Counter
 from collections.abc import Iterable
-from functools import partial
-from typing import Any
 
-from passline.dsl import units
-from passline.dsl.clips_rules import Stage, event_template
+from passline.dsl.clips_rules import event_template
 from passline.dsl.compiler import Compiled
-from passline.dsl.program import Expr, Program, Wait
-from passline.dsl.rules import NEW_PIECE
+from passline.dsl.program import Program, Wait
 from passline.dsl.vocabulary import ENGINE_EVENTS
-from passline.engine.actions import OPTIONAL, ActionError, Actions
-from passline.engine.bridge import Bridge, Report
+from passline.engine.bridge import Bridge
 from passline.engine.calls import bind_functions
+from passline.engine.firings import Executor
 from passline.engine.motion.lookout import look_ahead
 from passline.engine.signals import Value, Watcher
-from passline.engine.things import Event, Piece, Thing
-from passline.engine.trace import Firing, Site, Trigger
+from passline.engine.things import Event
+from passline.engine.trace import Firing
 from passline.engine.waits import Waiting, Waits
 from passline.engine.world import World
 
@@ -38,15 +33,19 @@ class Fault(Exception):
 class Engine:
     def __init__(self, program: Program, compiled: Compiled) -> None:
         self._stages, self._templates = compiled.stages, compiled.templates
-        self.sites = [_site(number, stage) for number, stage in enumerate(compiled.stages)]
-        self._offered = {rule.event: event_template(rule.event) for rule in program.rules}
-        awaited = {step.unless for rule in program.rules for step in rule.steps if isinstance(step, Wait)}
-        self.world = world = World(program, self._offered.keys() | awaited)
-        self._units = {name: units.symbol(signal.dimension) for name, signal in program.plant.signals.items()}
+        templates = {rule.event: event_template(rule.event) for rule in program.rules}
+        self._offered = {
+            event: (template, [slot.removeprefix("event.") for slot in compiled.templates[template]])
+            for event, template in templates.items()
+        }
+        self._awaited = {step.unless for rule in program.rules for step in rule.steps if isinstance(step, Wait)}
+        self.world = world = World(program, self._offered.keys() | self._awaited)
         self.started = False
         self.faults: list[Fault] = []
         self.clock, self.channels = world.clock, list(world.channels.values())
-        self._actions, self._waits = Actions(world), Waits(world, self._resume)
+        self._waits = Waits(world, self._resume)
+        self._executor = Executor(world, compiled.stages, self._waits, self._fail)
+        self.sites = self._executor.sites
         world.bridge = Bridge(compiled, bind_functions(world, self._function_failed))
         world.bridge.add([world.line, *world.equipment.values()])
         for watch in (watch for rule in program.rules for watch in rule.watches):
@@ -92,21 +91,17 @@ class Engine:
             if event.depth > MAX_DEPTH or len(queue) > MAX_QUEUE:
                 self._break_loop(event.cause)
                 continue
-            self._waits.cancel(event)
-            if template := self._offered.get(event.name):
-                self._carry_out(world.bridge.offer(template, self._slots(template, event)), event, event.cause)
+            if event.name in self._awaited:
+                self._waits.cancel(event)
+            if offered := self._offered.get(event.name):
+                template, slots = offered
+                known = {"piece": event.piece, "at": event.at, "time": event.time, "spread": event.spread}
+                known["now"] = self.clock.now
+                if reports := world.bridge.offer(template, map((known | event.fields).get, slots)):
+                    self._executor.carry_out(reports, event, event.cause)
         world.depth = 0
         if world.ended:
             world.forget_ended()
-
-    def _slots(self, template: str, event: Event) -> list[Any]:
-        values, now = [], self.clock.now
-        for slot in self._templates[template]:
-            name = slot[6:]  # after "event."
-            values.append(
-                getattr(event, name) if name in _OWN_FIELDS else now if name == "now" else event.fields.get(name)
-            )
-        return values
 
     def _resume(self, waiting: Waiting) -> None:
         stage, now = self._stages[waiting.stage], self.clock.now
@@ -115,43 +110,8 @@ class Engine:
             self._break_loop(waiting.firing)
             return
         values = [now if slot == "event.now" else waiting.values[slot] for slot in self._templates[stage.template]]
-        self._carry_out(self.world.bridge.offer(stage.template, values), waiting.event, waiting.firing)
-
-    def _carry_out(self, reports: list[Report], event: Event, cause: Firing | None) -> None:
-        if not reports:
-            return
-        world, actions = self.world, self._actions
-        piece, at = event.piece and event.piece.name, event.at and event.at.name
-        trigger = Trigger(event.name, event.time, piece, at, event.signal, *self._reading(event))
-        actions.event = event
-        for number, sent in reports:
-            stage = self._stages[number]
-            shown = [v if type(v := sent[place]) is float else _for_trace(v) for _, place in stage.shown]
-            firing = world.firing = world.trace.begin(self.clock.now, self.sites[number], trigger, shown, cause)
-            if stage.wait:
-                limit, of, where = (sent[a] if isinstance(a, int) else a.value for a in stage.arguments[0])
-                values = {text[1:]: value for text, value in zip(stage.sent, sent, strict=True)}
-                waiting = Waiting(number + 1, event, firing, values, world.depth)
-                self._attempt(number, partial(self._waits.begin, waiting, stage.wait, limit, of, where))
-                continue
-            for action, places in zip(stage.rule.actions, stage.arguments, strict=True):
-                arguments = [sent[a] if isinstance(a, int) else self._constant(a) for a in places]
-                if _can_act(action.name, arguments):
-                    actions.action = action
-                    self._attempt(number, partial(getattr(actions, action.name), *arguments))
-            actions.new_piece = None
-
-    def _reading(self, event: Event) -> tuple[Any, str]:
-        return (event.fields["value"], self._units[event.signal]) if event.signal else (None, "")
-
-    def _constant(self, expr: Expr) -> Any:
-        return self._actions.new_piece if expr.value is NEW_PIECE.value else expr.value
-
-    def _attempt(self, stage: int, action: partial[None]) -> None:
-        try:
-            action()
-        except ActionError as error:
-            self._fail(stage, str(error))
+        if reports := self.world.bridge.offer(stage.template, values):
+            self._executor.carry_out(reports, waiting.event, waiting.firing)
 
     def _function_failed(self, stage: int, name: str, error: Exception) -> None:
         self._fail(stage, f"{name}() raised {type(error).__name__}: {error}").__cause__ = error
@@ -169,36 +129,3 @@ class Engine:
         self.world.queue.clear()
         self.world.queue.extend(kept)
         self._fail((firing or recent[-1]).site.number, f"the rules {', '.join(names)} set each other off without end")
-
-
-_OWN_FIELDS = frozenset(("piece", "at", "time", "spread"))
-
-
-def _can_act(name: str, arguments: list[Any]) -> bool:
-    for index, value in enumerate(arguments):
-        if value is None:
-            if index not in OPTIONAL.get(name, ()):
-                return False
-        elif type(value) is Piece and value.ended is not None and name != "emit":
-            return False
-    return True
-
-
-def _for_trace(value: Any) -> Any:
-    if isinstance(value, Thing):
-        return value.name
-    if dataclasses.is_dataclass(value):
-        describe = getattr(value, "for_trace", None)
-        parts = ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value))
-        return describe() if describe else {k: v if isinstance(v, float | bool | None) else str(v) for k, v in parts}
-    return value
-
-
-def _site(number: int, stage: Stage) -> Site:
-    rule = stage.rule
-    labels = tuple((_label(expr), units.symbol(expr.type.dimension)) for expr, _ in stage.shown)
-    return Site(number, rule.name, rule.layer, rule.span.source.name, rule.span.line, labels)
-
-
-def _label(expr: Expr) -> str:
-    return " ".join(expr.span.text.split()) if expr.span else str(expr.value)

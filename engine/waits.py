@@ -28,7 +28,6 @@ class Waits:
     def __init__(self, world: World, resume: Callable[[Waiting], None]) -> None:
         self._world, self._resume = world, resume
         self._open: dict[_Key, set[Waiting]] = {}
-        self._awaited: set[str | None] = set()
 
     def begin(self, waiting: Waiting, wait: Wait, limit: float | None, piece: Piece | None, at: Thing | None) -> None:
         if limit is None:
@@ -39,7 +38,6 @@ class Waits:
             self._world.clock.at(self._world.clock.now + max(limit, 0.0), finish)
         else:
             self._after_distance(piece or waiting.event.piece, at or waiting.event.at, abs(limit), finish)
-        self._awaited.add(wait.unless)
         self._open.setdefault(key, set()).add(waiting)
 
     def _after_distance(
@@ -62,10 +60,9 @@ class Waits:
         world.stirred[track] = None
 
     def cancel(self, event: Event) -> None:
-        if event.name in self._awaited:
-            for piece in {event.piece, None}:
-                for at in {event.at, None}:
-                    self._open.pop((event.name, piece, at), None)
+        for piece in (event.piece, None):
+            for at in (event.at, None):
+                self._open.pop((event.name, piece, at), None)
 
     def _finish(self, key: _Key, waiting: Waiting, is_due: bool = True) -> None:
         if waiting in (waits := self._open.get(key, set())):

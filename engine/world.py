@@ -46,7 +46,7 @@ class World:
         self.alarms: dict[Thing, dict[str, str]] = {}  # by subject and kind, the name that it was raised under
         self.queue: deque[Event] = deque()
         self.stirred: dict[Track, None] = {}
-        self.depth = 0
+        self.depth = self.edges_fitted = 0
         self.watch = CameraWatch(self)
         attributes = program.attributes.get("piece", {})
         self.exported = [(name, attribute.scale) for name, attribute in attributes.items() if attribute.exported]

@@ -5,7 +5,7 @@ import math
 from passline.dsl.signatures import Metres, Seconds
 from passline.engine.motion.body import Body
 from passline.engine.motion.fixes import Fix, Look, variance_within
-from passline.engine.things import Detector, Piece, Saw, Stand, Table
+from passline.engine.things import Detector, Line, Piece, Saw, Stand, Table
 from passline.engine.world import World
 from passline.fusion.matching import match_score
 from passline.fusion.reckoning import HEAD, TAIL
@@ -49,6 +49,11 @@ def travel(world: World, machine: Detector | Table | Stand | Saw, duration: Seco
     drive, now = world.drive_of(machine), world.clock.now
     rate = 1 + world.tracks[machine.fields["area"]].shared.mean.item(drive.index)
     return (drive.at(now) - drive.at(now - duration)) * rate
+
+
+def edges_fitted(world: World, line: Line) -> float:
+    """How many times a detector or a machine has anchored a piece."""
+    return world.edges_fitted
 
 
 def drift(world: World, piece: Piece) -> Metres | None:

@@ -1,5 +1,8 @@
 """The `passline` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
+import os
+
 import click
 
 from passline.cli.demo import demo
@@ -15,3 +18,5 @@ from passline.cli.why import why
 @click.version_option(package_name="passline")
 def main() -> None:
     """Track the pieces in a steel or casting plant, by rules that explain themselves."""
+    gc.set_threshold(200_000)  # few cycles are made, and looking for them as often as Python does costs a tenth
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are tiny, and its threads slow the start
