@@ -106,7 +106,11 @@ def _table(names: Names, area: Area, options: Options) -> Table:
     if end <= start:
         message = f"{options.owner.text} must end beyond {start:g} m"
         raise Problem((limit or options.owner).span, message, "list tables in the direction of flow")
-    return Table(options.owner.text, area.name, start, end, _drive(names, options))
+    holding = options.get("holding")
+    if holding and not whole(holding[0]):
+        raise Problem(holding.span, "a table holds at least one piece")
+    capacity = whole(holding[0]) if holding else None
+    return Table(options.owner.text, area.name, start, end, _drive(names, options), capacity)
 
 
 def _detector(names: Names, area: Area, options: Options) -> Detector:

@@ -48,6 +48,7 @@ class Table:
     start: float
     end: float
     drive: Drive
+    capacity: int | None = None  # the most pieces that the plant's control lets onto it
 
 
 @dataclass(frozen=True)

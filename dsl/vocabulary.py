@@ -73,7 +73,7 @@ FIELDS: dict[str, dict[str, Type]] = {
     },
     "line": {"name": TEXT},
     "area": {"name": TEXT, "start": LENGTH, "end": LENGTH, "end_stop": TRUTH, "slots": NUMBER, "wrap": NUMBER},
-    "table": {"name": TEXT, "area": AREA, "start": LENGTH, "end": LENGTH},
+    "table": {"name": TEXT, "area": AREA, "start": LENGTH, "end": LENGTH, "capacity": NUMBER},
     "detector": {**_MACHINE, "on_filter": TIME, "off_filter": TIME, "tolerance": LENGTH, "bypassed": TRUTH},
     "stand": {**_MACHINE, "elongation": NUMBER, "during": STATE, "after": STATE},
     "saw": {**_MACHINE, "kerf": LENGTH, "shortest_cut": TIME, "state": STATE},

@@ -124,6 +124,7 @@ class Actions:
         world.occupy(front, "state", bar.fields["state"], self.event.time)
         world.store(bar, "order", float(world.serial()))
         placing.split(world, bar, front, position_m - kerf_m / 2, position_m + kerf_m / 2, self.event.time)
+        self._body(front)[1].add_noise((self._body(front)[1].speed() * self.event.spread) ** 2 / 12)
         believed = {"state": front.fields["state"], "identity": front.fields["identity"] or "unknown"}
         world.record("created", front, parent=bar.name, at=saw.name, **believed)
         world.record("cut", bar, child=front.name, at=saw.name)

@@ -89,6 +89,8 @@ def split(world: World, bar: Piece, front: Piece, rest_head_m: float, front_tail
         part.resume_on(part.grips[-1].odometer if part.grips else track.odometers[part.table], now)
         track.count_detectors_passed(part)
     front.origin = bar.origin
+    if body.odometer is not rest.odometer:
+        body.replay_from = time
     _enter(world, front, bar.fields["area"], time)
     seat(world, front, body, time)
     seat(world, bar, rest, time)

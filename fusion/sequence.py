@@ -10,7 +10,7 @@ from math import exp
 from typing import NamedTuple
 
 _MISMEASURED = 0.003  # the likelihood that a length keeps when it fits nothing
-_UNNOTICED = 0.7  # the chance that a gap goes unnoticed for one more piece
+_UNNOTICED = 0.5  # the chance that a gap goes unnoticed for one more piece
 
 
 class Name(NamedTuple):

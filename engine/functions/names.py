@@ -28,9 +28,13 @@ class _Lineup(NamedTuple):
     alignment: Alignment
 
 
+def _is_in_line(piece: Piece) -> bool:
+    return not piece.fields["missing"] or (piece.fields["vacated"] is not None and piece.ended is None)
+
+
 def _line_up(world: World, source: object) -> _Lineup | None:
     """The pieces that set out from one area, around the gaps found among them."""
-    pieces = [p for p in world.pieces.values() if p.origin is source and p.ended is None]
+    pieces = [p for p in world.pieces.values() if p.origin is source and _is_in_line(p)]
     pieces.sort(key=lambda piece: piece.fields["order"])
     gaps = [piece for piece in pieces if piece.fields["vacated"] is not None]
     if not gaps:

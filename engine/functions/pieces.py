@@ -93,6 +93,11 @@ def queued(world: World, piece: Piece) -> Seconds:
     return piece.queued_s if world.body_of(piece) and piece.queued_in is piece.fields["area"] else 0.0
 
 
+def pieces_on(world: World, table: Table) -> float:
+    """How many pieces are sure to be on it."""
+    return sum(body.solid and body.table is table for body in world.tracks[table.fields["area"]].bodies)
+
+
 def age(world: World, piece: Piece) -> Seconds:
     """The time since it came onto the line or was cut off."""
     return world.clock.now - piece.created

@@ -7,7 +7,7 @@ from functools import partial
 from passline.engine.motion.body import Body
 from passline.engine.motion.fixes import note_end
 from passline.engine.motion.odometer import Odometer
-from passline.engine.motion.track import TOUCHING_M, Track
+from passline.engine.motion.track import TOUCHING_M, Track, yields_to
 from passline.engine.things import Event
 from passline.fusion.reckoning import HEAD, TAIL
 
@@ -42,7 +42,7 @@ def _catch_up(track: Track, body: Body) -> None:
     travel_m = (position - body.ends[end]) / body.gains[end]
     direction = 1 if travel_m >= 0 else -1
     if abs(travel_m) > TOUCHING_M and body.blocked != direction:
-        stride_m = min(abs(travel_m), *(distance for distance in _drive_changes(track, body, direction)), math.inf)
+        stride_m = min(abs(travel_m), *(ahead for ahead in _drive_changes(track, body, direction) if ahead > 0), math.inf)
         carried_m, before_m = body.carried_m, body.ends[end]
         track.advance(body, direction * max(stride_m, 2 * TOUCHING_M), direction, track.neighbour(body, direction))
         if not math.isnan(variance_m2):
@@ -175,7 +175,7 @@ def _next_marks(track: Track, body: Body, direction: int) -> Iterator[float]:
     neighbour = track.neighbour(body, direction)
     lead = HEAD if direction > 0 else TAIL
     yield from (travel_m for travel_m in _drive_changes(track, body, direction) if travel_m > 0)
-    if neighbour and neighbour.is_carried:
+    if neighbour and (neighbour.is_carried or yields_to(neighbour, body, lead)):
         if neighbour.odometer is not body.odometer:
             yield max(abs(neighbour.ends[1 - lead] - body.ends[lead]), _LOOK_AGAIN_M)
         neighbour = None

@@ -8,7 +8,7 @@ from passline.dsl.model import Drive
 from passline.engine.clock import Clock, Timer
 from passline.engine.signals import LONGEST_POLL_S, Channel, Value
 
-STILL_M_S = 0.003
+_STILL_SHARE = 0.005  # of its top speed: below this a drive is at rest, and its signal is noise
 HISTORY_S = 120.0  # how far back an action can be dated
 
 
@@ -129,7 +129,8 @@ class Odometer:
         self.reading_m, self.time, self.speed = reading_m, time, speed
         if abs(speed) > self.top_speed:
             self.top_speed = abs(speed)
-        direction = (speed > STILL_M_S) - (speed < -STILL_M_S)
+        still = _STILL_SHARE * self.top_speed
+        direction = (speed > still) - (speed < -still)
         if direction != self.direction:
             self._wake()  # what happened until now happened in the old direction
             self.direction = direction

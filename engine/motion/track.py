@@ -15,7 +15,13 @@ if TYPE_CHECKING:
     from passline.engine.world import World
 
 TOUCHING_M = 1e-4
+_LOOSE_M = 0.5
 ELONGATION_SD, CAMERA_DELAY_SD_S, CAMERA_OFFSET_SD_M = 0.015, 0.15, 0.02
+
+
+def yields_to(neighbour: Body, body: Body, lead: int) -> bool:
+    """Where two overlap, the one whose place is far less certain is the one that is wrong."""
+    return not neighbour.blocked and neighbour.sd(1 - lead) > _LOOSE_M + 2 * body.sd(lead)
 
 
 class Track:
@@ -138,6 +144,9 @@ class Track:
     def advance(self, body: Body, travel_m: float, direction: int, neighbour: Body | None) -> None:
         """Moves a body by its drive's travel, as far as there is room."""
         lead = HEAD if direction > 0 else TAIL
+        if neighbour and yields_to(neighbour, body, lead):
+            overlap_m = body.ends[lead] + travel_m * body.gains[lead] - neighbour.ends[1 - lead]
+            neighbour.shift(1 - lead, overlap_m + 2 * direction * TOUCHING_M if overlap_m * direction > 0 else 0.0)
         position, obstacle = self.obstacle(body, direction, neighbour)
         room_m = (position - body.ends[lead]) / body.gains[lead]
         gives_way = isinstance(obstacle, Body) and obstacle.is_carried
@@ -152,6 +161,8 @@ class Track:
         if has_room:
             body.move(travel_m)
             return
+        if isinstance(obstacle, Stand) and abs(room_m) < TOUCHING_M and travel_m * direction <= 0:
+            return  # it lies at the stand, and nothing drives it in
         body.move(room_m if room_m * direction > 0 else 0.0)
         body.shift(lead, position - body.ends[lead])
         if gives_way:
