@@ -124,7 +124,7 @@ class Actions:
         world.occupy(front, "state", bar.fields["state"], self.event.time)
         world.store(bar, "order", float(world.serial()))
         placing.split(world, bar, front, position_m - kerf_m / 2, position_m + kerf_m / 2, self.event.time)
-        self._body(front)[1].add_noise((self._body(front)[1].speed() * self.event.spread) ** 2 / 12)
+        self._body(front)[1].blur(self.event.spread)
         believed = {"state": front.fields["state"], "identity": front.fields["identity"] or "unknown"}
         world.record("created", front, parent=bar.name, at=saw.name, **believed)
         world.record("cut", bar, child=front.name, at=saw.name)
@@ -169,7 +169,7 @@ class Actions:
         if area.spec.slots is not None:
             raise ActionError(f"{area.name} has slots, not tables")
         body = placing.land(self.world, piece, area, tail_m, fixes.variance_within(within_m), self.event.time)
-        body.add_noise((body.speed() * self.event.spread) ** 2 / 12)
+        body.blur(self.event.spread)
         self.world.record("moved", piece, **self._whereabouts(piece))
 
     def advance(self, area: Area, steps: float) -> None:
@@ -289,7 +289,8 @@ class Actions:
     def trust(self) -> None:
         world = self.world
         if world.trust.lost_at is not None:
-            world.trust.lost_at, world.trust.edges_from = None, world.clock.now + world.program.plant.scan_s / 2
+            world.trust.gap = (world.trust.lost_at, world.clock.now + world.program.plant.scan_s / 2)
+            world.trust.lost_at = None
             for track in world.tracks.values():
                 for odometer in track.odometers.values():
                     odometer.see_again(world.clock.now)

@@ -16,6 +16,7 @@ from passline.engine.things import Event, Thing
 Value = float | str | None
 
 LONGEST_POLL_S = 2.5  # a longer silence means that the signal is logged on change
+_USUAL_CYCLE_S = 1.0  # of a logger that also logs on change
 _PEAKS_KEPT = 10_000
 
 
@@ -24,7 +25,7 @@ class Trust:
 
     def __init__(self) -> None:
         self.lost_at: float | None = None
-        self.edges_from = -math.inf
+        self.gap = (-math.inf, -math.inf)  # the last one that has ended
 
 
 class Channel:
@@ -48,7 +49,7 @@ class Channel:
             elif 0 < gap_s <= LONGEST_POLL_S:
                 if gap_s < self.poll_s or not self.poll_s:
                     self.poll_s = gap_s
-                self.spread_s = gap_s if gap_s > 0.9 * self.gap_s else self.poll_s
+                self.spread_s = gap_s if gap_s > 0.9 * min(self.gap_s, _USUAL_CYCLE_S) else self.poll_s
             else:
                 self.spread_s = self._scan_s
         if gap_s:
@@ -100,8 +101,9 @@ class Watcher:
 
     def _event(self, time: float, value: Value, previous: Value, since: float) -> Event:
         channel = self.channel
-        exact = previous is not None and self.trust.lost_at is None and time > self.trust.edges_from
-        spread_s = channel.spread_s if exact else 0.0
+        lost_at, back_at = self.trust.gap if self.trust.lost_at is None else (self.trust.lost_at, time)
+        exact = previous is not None and time > back_at
+        spread_s = channel.spread_s if exact else time - lost_at if time <= back_at else 0.0
         lasted_s = time - since if since > -math.inf else None
         fields = {
             "value": channel.reading(value),

@@ -132,6 +132,11 @@ def landing_run(world: World, transfer: Transfer, before: Seconds) -> Metres | N
     return drive.at(world.clock.now - before) - drive.started_m if drive.direction else 0.0
 
 
+def counted(world: World, area: Area) -> bool:
+    """Whether a counter tells of its steps, so that none is ever lost."""
+    return area.spec.counter is not None
+
+
 def steps_between(world: World, area: Area, before: float, after: float) -> float:
     """The steps that a counter made between two readings, allowing for its wrapping."""
     wrap = area.spec.wrap

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from passline.engine.motion.odometer import Odometer
+from passline.engine.signals import LONGEST_POLL_S
 from passline.engine.things import Piece, Stand, Table
 from passline.fusion.reckoning import GRIP, HEAD, STRETCH, TAIL, Errors
 
@@ -55,6 +56,7 @@ class Body:
         self.sightings: dict[int, tuple[float, float, float]] = {}  # end: (position less carried_m, carried_m, m2)
         self.goal: tuple[int, float, float] | None = None  # (end, position, variance) that it is being put at
         self.replay_from: float | None = None
+        self.to_go_m = math.inf  # before its last stride towards the goal
         self.has_run_off = False
         self.shaped_at = now  # before this it was elsewhere, or longer, so older pictures are not of it
         self.corrections_m: tuple[float, ...] = ()  # the latest, of its detector fixes
@@ -106,6 +108,11 @@ class Body:
 
     def add_noise(self, variance_m2: float) -> None:
         self._unfiltered_m2 += variance_m2
+
+    def blur(self, spread_s: float) -> None:
+        """It set off at some time in a span that long. Over a long one, the drive may have done anything."""
+        speed = self.speed() if spread_s <= LONGEST_POLL_S else self.odometer.top_speed
+        self.add_noise((speed * spread_s) ** 2 / 12)
 
     def sd(self, end: int, more_m: float = 0.0) -> float:
         """An upper bound that needs no matrix work. `end` 2 is the length."""

@@ -84,7 +84,7 @@ def put(track: Track, body: Body, look: Look) -> float:
         body.shift(end, position_m - body.ends[end])
         body.has_run_off = False
     body.resume_on(body.odometer, now)
-    body.goal = (end, position_m, variance_m2)
+    body.goal, body.to_go_m = (end, position_m, variance_m2), math.inf
     body.replay_from = time if time < now and not body.stalled else None
     return shift_m
 

@@ -41,15 +41,15 @@ def _catch_up(track: Track, body: Body) -> None:
     end, position, variance_m2 = body.goal
     travel_m = (position - body.ends[end]) / body.gains[end]
     direction = 1 if travel_m >= 0 else -1
-    if abs(travel_m) > TOUCHING_M and body.blocked != direction:
-        stride_m = min(abs(travel_m), *(ahead for ahead in _drive_changes(track, body, direction) if ahead > 0), math.inf)
-        carried_m, before_m = body.carried_m, body.ends[end]
+    to_go_m = abs(position - body.ends[end])
+    if TOUCHING_M < to_go_m < body.to_go_m - TOUCHING_M / 100 and body.blocked != direction:
+        stride_m = min([abs(travel_m), *(ahead for ahead in _drive_changes(track, body, direction) if ahead > 0)])
+        carried_m, body.to_go_m = body.carried_m, to_go_m
         track.advance(body, direction * max(stride_m, 2 * TOUCHING_M), direction, track.neighbour(body, direction))
         if not math.isnan(variance_m2):
             body.carried_m = carried_m
-        if body.blocked or (body.ends[end] - before_m) * direction > TOUCHING_M / 100:
-            return
-    body.goal = None
+        return
+    body.goal, body.to_go_m = None, math.inf
     if not math.isnan(variance_m2):
         body.pin(end, variance_m2)
         body.seen, body.rested_s = tuple(body.ends), 0.0
