@@ -1,13 +1,11 @@
 """Passline's box tracker against those of the `trackers` package, on MOT17 detections, scored by TrackEval.
 
-    pip install trackers trackeval
     python benchmarks/mot17.py FOLDER
 
 FOLDER holds a folder for each sequence, with seqinfo.ini, det/det.txt and gt/gt.txt. Every tracker runs with its
 defaults on the boxes that score above 0.1. Times are the best of several turns, without reading or writing files.
 """
 
-import argparse
 import configparser
 import contextlib
 import io
@@ -20,6 +18,7 @@ import numpy as np
 import supervision
 import trackers
 import trackeval
+from reporting import argument_parser
 
 from passline.perception.tracking.motchallenge import Frame, Row, format_rows, read_detections, track_sequence
 
@@ -87,7 +86,7 @@ def score(folder, sequences, results):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argument_parser(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--turns", type=int, default=3)
     arguments = parser.parse_args()

@@ -1,0 +1,52 @@
+"""The rules of rule_core.line, for experta."""
+
+from experta import AS, MATCH, TEST, Fact, KnowledgeEngine, Rule
+
+
+class Rise(Fact):
+    pass
+
+
+class Covering(Fact):
+    pass
+
+
+class Piece(Fact):
+    pass
+
+
+class Mill(KnowledgeEngine):
+    """Detectors never change, so they are looked up in a dictionary, which spares experta a join that Passline makes.
+
+    Each rule retracts the event that it has dealt with, or the modified piece would match it again.
+    """
+
+    def __init__(self, stations):
+        super().__init__()
+        self.stations = {station.detector: station for station in stations}
+        self.conclusions = []
+        self.reset()
+        for station in stations:
+            self.declare(Piece(name=station.piece, area=station.area, mark=station.mark_m, passes=0))
+
+    @Rule(AS.rise << Rise(detector=MATCH.detector))
+    def detector_covered(self, rise, detector):
+        station = self.stations[detector]
+        self.retract(rise)
+        self.declare(Covering(area=station.area, position=station.position_m))
+
+    @Rule(
+        AS.covering << Covering(area=MATCH.area, position=MATCH.position),
+        AS.piece << Piece(area=MATCH.area, mark=MATCH.mark),
+        TEST(lambda mark, position: abs(mark - position) <= 1.0),
+    )
+    def piece_passes_detector(self, covering, piece):
+        self.retract(covering)
+        piece = self.modify(piece, passes=piece["passes"] + 1)
+        self.conclusions.append((piece["name"], piece["passes"]))
+
+    def take(self, rises):
+        for detector in rises:
+            self.declare(Rise(detector=detector))
+            self.run()
+        return self.conclusions
