@@ -50,8 +50,8 @@ class Channel:
                 if gap_s < self.poll_s or not self.poll_s:
                     self.poll_s = gap_s
                 self.spread_s = gap_s if gap_s > 0.9 * min(self.gap_s, _USUAL_CYCLE_S) else self.poll_s
-            else:
-                self.spread_s = self._scan_s
+            else:  # a few samples of a polled signal may be lost in a row
+                self.spread_s = gap_s if self.gap_s <= LONGEST_POLL_S and gap_s < 4 * LONGEST_POLL_S else self._scan_s
         if gap_s:
             self.gap_s, self.sampled_at = gap_s, time
         if value != previous:

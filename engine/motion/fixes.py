@@ -38,6 +38,7 @@ class Fix:
     moving: bool = False
     unseen: bool = False  # it lies between where the piece was last sure to be and where it is reckoned to be
     in_reach: bool = False  # the piece would have got there, had nothing been in its way
+    excess: Metres | None = None  # how much longer it was seen to be than is believed, if both ends were seen
 
     def for_trace(self) -> dict[str, object]:
         return {"lead_m": round(self.lead, 3), "misfit": round(self.misfit, 2), "score": round(self.score, 2)}
