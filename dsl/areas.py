@@ -74,8 +74,9 @@ def _drive(names: Names, options: Options) -> Drive:
     speeds = tuple((quantity(command, ()), quantity(speed, SPEED)) for speed, command in options.all("speed_at"))
     if not speeds:
         raise Problem(node.span, "say how fast each command runs", "add something like `0.5 m/s at 1`")
-    is_bit = [command for command, _ in speeds] == [1] and node[0].text not in names.plant.signals
-    kind = "bit" if is_bit or getattr(names.plant.signals.get(node[0].text), "kind", "") == "bit" else "number"
+    known = None if node[0].text in names.untyped_signals else names.plant.signals.get(node[0].text)
+    is_bit = known.kind == "bit" if known else [command for command, _ in speeds] == [1]
+    kind = "bit" if is_bit else "number"
     return Drive(names.signal(node[0], kind), "command", 1.0, tolerance, speeds)
 
 

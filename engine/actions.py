@@ -105,7 +105,7 @@ class Actions:
         return {"area": plain(area), "position_m": position_m, "slot": None if slot is None else int(slot)}
 
     def create(self, name: str | None) -> Piece:
-        piece = self.world.new_piece(name)
+        piece = self.world.new_piece(name, self.event.time)
         self.world.record("created", piece)
         return piece
 
@@ -118,7 +118,7 @@ class Actions:
         ):
             raise ActionError(f"{bar.name} does not lie under {saw.name}")
         inherited = {field: bar.fields[field] for field in ("identity", "held", *dict(world.exported))}
-        front = world.new_piece(name, parent=bar.name)
+        front = world.new_piece(name, self.event.time, parent=bar.name)
         for field, value in inherited.items():
             world.store(front, field, value)
         world.occupy(front, "state", bar.fields["state"], self.event.time)

@@ -95,9 +95,9 @@ class World:
         if isinstance(thing, Piece):
             thing.view = None
 
-    def new_piece(self, name: str | None, **fields: Any) -> Piece:
+    def new_piece(self, name: str | None, time: float, **fields: Any) -> Piece:
         key = self.serial()
-        piece = self.pieces[key] = Piece(key, name or f"unknown-{key}", self.clock.now)
+        piece = self.pieces[key] = Piece(key, name or f"unknown-{key}", time)
         piece.fields = self._first_fields(PIECE.name) | {"name": piece.name, "order": float(key), "cuts": 0.0, **fields}
         self._references[piece] = set()
         self.bridge.add([piece])

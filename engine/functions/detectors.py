@@ -22,16 +22,28 @@ def covered(world: World, detector: Detector) -> bool | None:
     return world.is_on(detector.spec.signal)
 
 
+def may_cover(world: World, piece: Piece, detector: Detector) -> bool:
+    """Whether it covers the detector, or has stopped too near it to say that it doesn't."""
+    body = world.body_of(piece)
+    if body is None or piece.fields["area"] is not detector.fields["area"]:
+        return False
+    doubt_m = 0.0 if body.is_carried else min(2 * body.sd(HEAD), body.length_m / 4) + detector.spec.tolerance
+    if not body.is_carried and body.seen[_switching_end(body, True)] == detector.spec.position:
+        doubt_m = max(doubt_m, body.length_m)  # it was seen to cover it, and stopped at once
+    return _inside_m(body, detector) >= -doubt_m
+
+
 def pictured(world: World, detector: Detector) -> bool | None:
     """Whether a piece is believed to cover it; unknown while an end is just passing."""
-    position, answer = detector.spec.position, False
-    for body in world.settled(world.tracks[detector.fields["area"]]).bodies:
-        if not body.piece.fields["missing"]:
-            inside_m = min(body.ends[HEAD] - position, position - body.ends[TAIL])
-            if abs(inside_m) < abs(body.speed()) * _PASSING_S:
-                return None
-            answer = answer or inside_m >= 0
-    return answer
+    track = world.settled(world.tracks[detector.fields["area"]])
+    bodies = [body for body in track.bodies if not body.piece.fields["missing"]]
+    if any(abs(_inside_m(body, detector)) < abs(body.speed()) * _PASSING_S for body in bodies):
+        return None
+    return any(may_cover(world, body.piece, detector) for body in bodies)
+
+
+def _inside_m(body: Body, detector: Detector) -> float:
+    return min(body.ends[HEAD] - detector.spec.position, detector.spec.position - body.ends[TAIL])
 
 
 def under_load(world: World, machine: Stand | Saw) -> bool | None:
@@ -93,7 +105,7 @@ def edge_fix(
         abs(lead_m) / total_sd_m,
         score,
         sd_m,
-        moving=late_m != early_m,
+        moving=late_m != early_m and time >= body.fixed_at - spread,
         unseen=lead_m > 0 and (spec.position - body.seen[end]) * heading > 0,
         in_reach=0 < -lead_m <= body.pressed_m + _REACH_SDS * total_sd_m,
     )

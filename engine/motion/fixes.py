@@ -62,6 +62,7 @@ def anchor(track: Track, body: Body, look: Look) -> float:
     heading = body.odometer.heading
     body.corrections_m = (*body.corrections_m[-_WINDOW:], residual_m)
     track.world.edges_fitted += 1
+    body.fixed_at = time
     body.seen = (position_m, body.seen[TAIL]) if end == HEAD else (body.seen[HEAD], position_m)
     body.passed[end] = bisect_right(track.detector_positions, position_m + heading * TOUCHING_M)
     note_end(track, body, end, now_m, variance_m2)

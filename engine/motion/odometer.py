@@ -9,6 +9,7 @@ from passline.engine.clock import Clock, Timer
 from passline.engine.signals import LONGEST_POLL_S, Channel, Value
 
 _STILL_SHARE = 0.005  # of its top speed: below this a drive is at rest, and its signal is noise
+_FAST_COUNT_S = 0.15
 HISTORY_S = 120.0  # how far back an action can be dated
 
 
@@ -17,7 +18,7 @@ class Odometer:
 
     def __init__(self, drive: Drive, index: int, channel: Channel, clock: Clock, wake: Callable[[], None]) -> None:
         self.drive, self.index, self._channel, self._wake = drive, index, channel, wake
-        self.reading_m = self.time = self.speed = 0.0
+        self.reading_m = self.time = self.speed = self._rate = 0.0
         self.direction = 0
         self.heading = 1  # the last direction that was not zero
         self.top_speed = 0.0
@@ -36,7 +37,7 @@ class Odometer:
 
     def at(self, time: float) -> float:
         if time >= self.time:
-            return self.reading_m + self.speed * (time - self.time)
+            return self.reading_m + self._rate * (time - self.time)
         times, readings = self._times, self._readings
         after = bisect_right(times, time)
         if after == 0:
@@ -55,7 +56,7 @@ class Odometer:
 
     def watch(self, low: float, high: float) -> None:
         self.low, self.high = low, high
-        reading, speed, now = self.at(self._clock.now), self.speed, self._clock.now
+        reading, speed, now = self.at(self._clock.now), self._rate, self._clock.now
         if not low < reading < high:
             self._timer.set(now)
         else:  # A microsecond late, so that rounding never leaves the piece just short of its mark.
@@ -100,22 +101,25 @@ class Odometer:
         counts, wrap = value - previous, self.drive.wrap
         if wrap:
             counts = (counts + wrap / 2) % wrap - wrap / 2
-        if self.drive.resets and abs(value) < abs(counts) / 2 and abs(counts) > 2 * self._last_change:
-            counts = value  # nearer to zero than to where it was, and too far for one sample
+        carries_on = counts * self._ratio * self.speed > 0 and abs(counts) <= 2 * self._last_change
+        if self.drive.resets and abs(value) < abs(counts) / 2 and not carries_on:
+            counts = value  # it is far nearer to zero than to where it was
         self._last_change = abs(counts)
         self._counted_m += counts * self._ratio
-        gap_s = self._channel.gap_s
-        if gap_s <= LONGEST_POLL_S:
-            gap_s = time - self.time if self.speed and time > self.time else max(self._channel.spread_s, 1e-3)
-            self._move(time, self._counted_m, counts * self._ratio / gap_s)
-            self._expiry.set(time + 1.5 * gap_s)
-        else:
-            self._move(time, self._counted_m, 0.0)
+        since_s = time - self._channel.changed_at
+        gap_s = max(since_s if since_s <= LONGEST_POLL_S and self.speed else self._channel.spread_s, 1e-3)
+        speed = counts * self._ratio / gap_s
+        if speed * self.heading < 0:  # the jump to this count is already in the new direction
+            self._wake()
+            self.heading = -self.heading
+        # Between counts it is taken to run on, and a stop shows only by silence: so only where counts come fast.
+        self._move(time, self._counted_m, speed, runs_on=gap_s <= _FAST_COUNT_S and speed * self.speed > 0)
+        self._expiry.set(time + (1.5 * gap_s if self._rate else max(2.5 * gap_s, 2 * _FAST_COUNT_S)))
 
     def _count_stood_still(self) -> None:
         self._move(self._clock.now, self._counted_m, 0.0)
 
-    def _move(self, time: float, reading_m: float, speed: float) -> None:
+    def _move(self, time: float, reading_m: float, speed: float, runs_on: bool = True) -> None:
         times, readings = self._times, self._readings
         steady_until = time - (self._channel.spread_s if self.blind_since is None else (time - self.blind_since) / 2)
         if times and times[-1] < steady_until < time:
@@ -126,7 +130,7 @@ class Odometer:
         if len(times) % 1024 < 2:
             old = max(bisect_right(times, time - HISTORY_S) - 1, 0)
             del times[:old], readings[:old]
-        self.reading_m, self.time, self.speed = reading_m, time, speed
+        self.reading_m, self.time, self.speed, self._rate = reading_m, time, speed, speed if runs_on else 0.0
         if abs(speed) > self.top_speed:
             self.top_speed = abs(speed)
         still = _STILL_SHARE * self.top_speed

@@ -104,6 +104,11 @@ class Track:
                 index += direction
             if 0 <= index < len(self.stands):
                 position, obstacle = self.stand_positions[index], self.stands[index]
+        beyond = self.tables.index(body.table) + direction
+        if not body.grips and 0 <= beyond < len(self.tables) and self.odometers[self.tables[beyond]].direction == -direction:
+            boundary = body.table.spec.end if direction > 0 else body.table.spec.start
+            if (lead := boundary + direction * (body.length_m / 2 - TOUCHING_M)) * direction < position * direction:
+                position, obstacle = lead, self.tables[beyond]  # two tables that run against each other hold it still
         if neighbour and (end := neighbour.ends[TAIL if direction > 0 else HEAD]) * direction < position * direction:
             return end, neighbour
         return position, obstacle or self.area
@@ -178,6 +183,8 @@ class Track:
             self.world.emit(Event("arrival", body.piece, obstacle, now))
             return
         body.sightings = {}
+        if isinstance(obstacle, Table):
+            return
         body.pin(lead, obstacle.sd(1 - lead) ** 2 if isinstance(obstacle, Body) else 0.0)
         self.world.emit(Event("standstill" if obstacle is self.area else "queueing", body.piece, self.area, now))
 
