@@ -22,7 +22,7 @@ def check_area(names: Names, node: Node) -> None:
             raise Problem(body[0][0].span, "an area of slots has no tables or detectors")
         names.add(_slot_area(names, options, shape))
         return
-    options.refuse("only an area of slots is stepped", "counter", "stepped", "wrapping")
+    options.refuse("only an area of slots is stepped", "counter", "stepped", "pulses", "wrapping")
     start, end = (quantity(part, LENGTH) for part in shape)
     if end <= start:
         raise Problem(shape.span, "an area ends downstream of its start", "positions grow in the direction of flow")
@@ -44,8 +44,10 @@ def _slot_area(names: Names, options: Options, shape: Node) -> Area:
     slots = whole(shape[0])
     if not 1 <= slots <= MAX_SLOTS:
         raise Problem(shape.span, f"an area has 1 to {MAX_SLOTS:,} slots")
-    stepping = options.need("stepped by counter SIGNAL", "counter", "stepped")
+    stepping = options.need("stepped by counter SIGNAL", "counter", "stepped", "pulses")
     area = Area(names.claim(options.owner), slots=slots)
+    if stepping.kind == "pulses":
+        return replace(area, signal=Level(names.signal(stepping[0], "bit")), pulse=positive(stepping[1], TIME))
     if stepping.kind == "stepped":
         return replace(area, signal=names.level(stepping[0]))
     return replace(area, counter=names.signal(stepping[0], "number"), wrap=_wrap(options))

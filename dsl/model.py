@@ -99,6 +99,7 @@ class Area:
     counter: str | None = None
     wrap: float | None = None
     signal: Level | None = None  # a pulse for each step, where there is no counter
+    pulse: float = 0.0  # how long that lasts, if it is known
 
 
 @dataclass(frozen=True)

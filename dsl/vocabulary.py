@@ -72,7 +72,7 @@ FIELDS: dict[str, dict[str, Type]] = {
         "missing": TRUTH,
     },
     "line": {"name": TEXT},
-    "area": {"name": TEXT, "start": LENGTH, "end": LENGTH, "end_stop": TRUTH, "slots": NUMBER, "wrap": NUMBER},
+    "area": {"name": TEXT, "start": LENGTH, "end": LENGTH, "end_stop": TRUTH, "slots": NUMBER, "wrap": NUMBER, "pulse": TIME},
     "table": {"name": TEXT, "area": AREA, "start": LENGTH, "end": LENGTH, "capacity": NUMBER},
     "detector": {**_MACHINE, "on_filter": TIME, "off_filter": TIME, "tolerance": LENGTH, "bypassed": TRUTH},
     "stand": {**_MACHINE, "elongation": NUMBER, "during": STATE, "after": STATE},

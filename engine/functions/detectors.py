@@ -28,8 +28,6 @@ def may_cover(world: World, piece: Piece, detector: Detector) -> bool:
     if body is None or piece.fields["area"] is not detector.fields["area"]:
         return False
     doubt_m = 0.0 if body.is_carried else min(2 * body.sd(HEAD), body.length_m / 4) + detector.spec.tolerance
-    if not body.is_carried and body.seen[_switching_end(body, True)] == detector.spec.position:
-        doubt_m = max(doubt_m, body.length_m)  # it was seen to cover it, and stopped at once
     return _inside_m(body, detector) >= -doubt_m
 
 

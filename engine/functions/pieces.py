@@ -26,6 +26,12 @@ def length(world: World, piece: Piece) -> Metres | None:
     return body.length_m if (body := world.body_of(piece)) else piece.length_m
 
 
+def part_length(world: World, piece: Piece, saw: Saw, whole: Metres) -> Metres | None:
+    """Of each part that is still to be cut from it, if it is that long."""
+    left = (piece.fields["parts"] or 0.0) - piece.fields["cuts"]
+    return (whole - saw.spec.kerf * (left - 1)) / left if left >= 1 else None
+
+
 def head_sd(world: World, piece: Piece) -> Metres | None:
     """The standard deviation of the head's position."""
     return (body := world.body_of(piece)) and body.sd(HEAD)

@@ -29,7 +29,7 @@ class Odometer:
         self._times: list[float] = []
         self._readings: list[float] = []
         self._acceleration = self._last_change = 0.0
-        self._counted_m = 0.0
+        self._counted_m, self._period_s = 0.0, LONGEST_POLL_S
         self._commands = dict(drive.speeds)
         self._ratio = drive.ratio * channel.signal.scale
         self._clock, self._timer, self._expiry = clock, Timer(clock, wake), Timer(clock, self._count_stood_still)
@@ -109,12 +109,14 @@ class Odometer:
         since_s = time - self._channel.changed_at
         gap_s = max(since_s if since_s <= LONGEST_POLL_S and self.speed else self._channel.spread_s, 1e-3)
         speed = counts * self._ratio / gap_s
+        if self.speed:
+            self._period_s += (gap_s - self._period_s) * (0.3 if gap_s < self._period_s else 0.05)
         if speed * self.heading < 0:  # the jump to this count is already in the new direction
             self._wake()
             self.heading = -self.heading
         # Between counts it is taken to run on, and a stop shows only by silence: so only where counts come fast.
-        self._move(time, self._counted_m, speed, runs_on=gap_s <= _FAST_COUNT_S and speed * self.speed > 0)
-        self._expiry.set(time + (1.5 * gap_s if self._rate else max(2.5 * gap_s, 2 * _FAST_COUNT_S)))
+        self._move(time, self._counted_m, speed, runs_on=self._period_s <= _FAST_COUNT_S and speed * self.speed > 0)
+        self._expiry.set(time + (3.5 * self._period_s if self._rate else max(2.5 * gap_s, 2 * _FAST_COUNT_S)))
 
     def _count_stood_still(self) -> None:
         self._move(self._clock.now, self._counted_m, 0.0)
