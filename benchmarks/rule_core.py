@@ -110,16 +110,16 @@ def best_times_us(engines, stations, rises, turns):
     return [1e6 * min(seconds) / len(rises) for seconds in times_s.values()]
 
 
-def rows_of(peer, events, turns):
+def rows_of(peers, events, turns):
     for areas in AREA_COUNTS:
         stations = list(stations_in(areas))
-        peer_us, *ours_us = best_times_us((peer, RuleCore, WholeEngine), stations, rises_at(stations, events), turns)
-        cells = [cell for each_us in ours_us for cell in (f"{each_us:.1f}", f"{peer_us / each_us:.1f}")]
-        yield PIECES // areas, f"{peer_us:.0f}", *cells
+        times_us = best_times_us((*peers, RuleCore, WholeEngine), stations, rises_at(stations, events), turns)
+        ratios = [f"{peer_us / times_us[-2]:.0f}" for peer_us in times_us[: len(peers)]]
+        yield PIECES // areas, *(f"{each_us:.1f}" for each_us in times_us), *ratios
 
 
 def main():
-    from rule_core_experta import Mill  # late, so that Passline's side can be tested without experta
+    from rule_core_experta import SameRules, Tuned  # late, so that Passline's side can be tested without experta
 
     parser = argument_parser(__doc__)
     parser.add_argument("--events", type=count, default=3000)
@@ -129,11 +129,12 @@ def main():
         f"Processor time for an event with two firings, among {PIECES} pieces; the best of {arguments.turns} turns of "
         f"{arguments.events:,} events. The rule core is the compiled CLIPS through the bridge: offer, match, fire and "
         "store; its goal is 50 times as fast as experta. The whole engine is `Tracker.step`, which adds edge "
-        "detection, actions, the trace and published events. experta keeps no trace.",
-        ("Pieces in an area", "experta, µs", "Rule core, µs", "Times as fast", "Whole engine, µs", "Times as fast"),
-        rows_of(Mill, arguments.events, arguments.turns),
+        "detection, actions, the trace and published events. experta keeps no trace; tuned, it finds detectors in a "
+        "dictionary instead of by a join.",
+        ("Pieces in an area", "experta, µs", "experta tuned, µs", "Rule core, µs", "Whole engine, µs", "Core against experta", "against tuned"),
+        rows_of((SameRules, Tuned), arguments.events, arguments.turns),
     )
-    print("All three gave the same piece and the same count for every event.")
+    print("All four gave the same piece and the same count for every event.")
     print_hardware()
 
 

@@ -5,6 +5,7 @@ conditions go on the right, so that it is computed once, and not at all if an ea
 join, a choice of the least and a wait each begin a new stage, which is handed the variables in a fact.
 """
 
+from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -62,7 +63,8 @@ class _RuleWriter:
         self.left: list[Expr | str] = []  # a variable stands for its object pattern
         self.right: list[str] = []
         self.open_ifs = 0
-        self.terms = Terms(self.first_stage + len(self.stages) - 1, self.computed)
+        self.matched: dict[Expr, str] = {}  # fields that this stage's patterns bind
+        self.terms = Terms(self.first_stage + len(self.stages) - 1, ChainMap(self.matched, self.computed))
 
     def _step(self, step: Step) -> None:
         match step:
@@ -91,10 +93,17 @@ class _RuleWriter:
             self.right.append(f"(if {self.terms.holds(condition)} then")
             self.open_ifs += 1
         else:
+            self._match_numbers(condition)
             self.left.append(f"(test {self.terms.holds(condition)})")
         for leaf in _leaves(condition):
             if leaf.type.name == "number" or leaf.value == "read signal":
                 self.shown.setdefault(leaf, self.computed.get(leaf))
+
+    def _match_numbers(self, condition: Expr) -> None:
+        """A test that is tried on many pieces reads their numbers from the pattern, not by sending messages."""
+        for field_ in (part for part in condition.walk() if part.op == "field" and part.type.name == "number"):
+            if term := self._simple_term(field_):
+                self.matched[field_] = term
 
     def _compute(self, expr: Expr) -> str:
         """Binds each of Python's values in `expr` that is not at hand, innermost first."""

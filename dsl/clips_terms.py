@@ -74,8 +74,24 @@ class Terms:
                 return f"({'eq' if wanted else 'neq'} {left} {right})"
             return f"(same-number {left} {right})" if wanted else f"(not (same-number {left} {right}))"
         sign = expr.value if wanted else _OPPOSITES[expr.value]
+        guards: dict[str, None] = {}
+        if all(sides := [self._inline(side, guards) for side in expr.arguments]):
+            comparison = f"({sign} {' '.join(sides)})"
+            return f"(and {' '.join(guards)} {comparison})" if guards else comparison
         left, right = (left, right) if sign[0] == "<" else (right, left)
         return f"({'at-most' if sign.endswith('=') else 'below'} {left} {right})"
+
+    def _inline(self, expr: Expr, guards: dict[str, None]) -> str:
+        """CLIPS's own arithmetic is far faster than the prelude's, and safe once each variable is known to be a number."""
+        if expr.op == "constant":
+            return "" if expr.value is None else literal(expr.value)
+        if expr in self.bound or expr.op == "variable":
+            guards[f"(numberp {self.value(expr)})"] = None
+            return self.value(expr)
+        if expr.op != "operator" or expr.value not in ("+", "-", "*", "abs"):
+            return ""
+        parts = [self._inline(part, guards) for part in expr.arguments]
+        return f"({expr.value} {' '.join(parts)})" if all(parts) else ""
 
     def _form(self, head: str, expr: Expr) -> str:
         return f"({' '.join([head, *map(self.value, expr.arguments)])})"

@@ -15,12 +15,13 @@ from clips.values import ANY_TYPE_BITS
 
 from passline.dsl.clips_terms import function_name, slot_name
 from passline.dsl.compiler import Compiled
-from passline.engine.things import Thing
+from passline.engine.things import MACHINES, Line, Piece, Thing
 
 Report = tuple[int, list[Any]]  # a stage that fired, and the values that it sent
 Call = Callable[[int, list[Any]], Any]
 
 _FLOAT, _INTEGER, _STRING = int(CLIPSType.FLOAT), int(CLIPSType.INTEGER), int(CLIPSType.STRING)
+_FIXED_KINDS = frozenset((type(None), bool, Piece, Line, *MACHINES.values()))
 _CALLBACK = "void(Environment *, UDFContext *, UDFValue *)"
 _ANY_NUMBER_OF_ARGUMENTS = 65535
 
@@ -48,6 +49,7 @@ class Bridge:
                 raise BridgeError(f"this was not accepted:\n{construct}")
         # The constructs hold these symbols, and an instance holds its name, so the pointers stay good.
         self._pointers: dict[Any, Any] = {None: self._symbol("nil"), True: self._symbol("TRUE"), False: self._symbol("FALSE")}
+        self._nil = self._pointers[None]
         self._meanings = {pointer: value for value, pointer in self._pointers.items()}
         self._offers = {template: f"offer-{template}".encode() for template in compiled.templates}
         self._messages = {
@@ -78,7 +80,8 @@ class Bridge:
         """Asserts one fact, runs the rules, and gives their firings in order."""
         self._reports = reports = []
         self._call(self._offers[template], map(self._pointer, values))
-        self._tickets.clear()
+        if self._tickets:
+            self._tickets.clear()
         if self._interruption:
             interruption, self._interruption = self._interruption, None
             raise interruption
@@ -99,8 +102,8 @@ class Bridge:
         kind = type(value)
         if kind is float:
             return lib.CreateFloat(self._environment, value)
-        if value is None or kind is bool or isinstance(value, Thing):
-            return self._pointers.get(value) or self._pointers[None]  # a piece that has ended is unknown
+        if kind in _FIXED_KINDS:
+            return self._pointers.get(value, self._nil)  # a piece that has ended is unknown
         if kind is str:
             return lib.CreateString(self._environment, value.encode(errors="replace"))
         if isinstance(value, int | float):
@@ -132,7 +135,8 @@ class Bridge:
                 else:
                     values.append(meanings[value.value])
             spare.append(value)
-            result.value = self._pointer(function(stage, values))
+            answer = function(stage, values)
+            result.value = self._nil if answer is None else self._pointer(answer)
 
         def interrupted(_: type, error: BaseException, traceback: object) -> None:
             self._interruption = error  # such as Ctrl-C: it can't pass through C, so it is raised on the far side

@@ -88,7 +88,7 @@ def camera_fix(world: World, piece: Piece, sighting: Sighting) -> Fix | None:
         moving=body.is_carried,
         unseen=lead_m > 0 and (look.position_m - body.seen[look.end]) * heading > -_OUTLINE_SD_M,
         in_reach=0 < -lead_m <= body.pressed_m + _OUTLINE_SD_M,
-        excess=found[HEAD][1] - found[TAIL][1] if len(found) == 2 else None,
+        excess=found[HEAD][1] - found[TAIL][1] if len(found) == 2 and len(seen.heads) == len(seen.tails) else None,
     )
 
 

@@ -76,7 +76,7 @@ def put(track: Track, body: Body, look: Look) -> float:
     now = track.clock.now
     shift_m = position_m - body.end_at(end, time, now)
     body.shaped_at = now
-    if abs(shift_m) > _SLIGHT_M:
+    if abs(shift_m) > _SLIGHT_M or slopes:  # a camera measures a length by seeing both ends at once
         body.sightings = {}
     else:
         body.corrections_m = (*body.corrections_m[-_WINDOW:], shift_m)
