@@ -131,7 +131,15 @@ def main():
         "store; its goal is 50 times as fast as experta. The whole engine is `Tracker.step`, which adds edge "
         "detection, actions, the trace and published events. experta keeps no trace; tuned, it finds detectors in a "
         "dictionary instead of by a join.",
-        ("Pieces in an area", "experta, µs", "experta tuned, µs", "Rule core, µs", "Whole engine, µs", "Core against experta", "against tuned"),
+        (
+            "Pieces in an area",
+            "experta, µs",
+            "experta tuned, µs",
+            "Rule core, µs",
+            "Whole engine, µs",
+            "Core against experta",
+            "against tuned",
+        ),
         rows_of((SameRules, Tuned), arguments.events, arguments.turns),
     )
     print("All four gave the same piece and the same count for every event.")

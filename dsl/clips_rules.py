@@ -61,6 +61,7 @@ class _RuleWriter:
         self.stages.append(Stage(self.rule, template, list(self.variables)))
         self.patterns: dict[Expr, dict[str, str]] = {}
         self.left: list[Expr | str] = []  # a variable stands for its object pattern
+        self.aliases: list[str] = []
         self.right: list[str] = []
         self.open_ifs = 0
         self.matched: dict[Expr, str] = {}  # fields that this stage's patterns bind
@@ -121,6 +122,8 @@ class _RuleWriter:
     def _join(self, variable: Expr, conditions: tuple[Expr, ...]) -> None:
         slots: dict[str, str] = {"name": f"?{variable.value}"}
         rest = [part for part in _conjuncts(conditions) if not self._constrain(variable, slots, part)]
+        if variable in self.matched:
+            self.aliases.append(f"(bind ?{variable.value} {slots['name']})")
         self.patterns[variable] = slots
         self.left.append(variable)
         self._declare(variable)
@@ -132,6 +135,7 @@ class _RuleWriter:
         rest = [part for part in _conjuncts(conditions) if not self._constrain(variable, slots, part)]
         tests = "".join(f" (test {self.terms.holds(condition)})" for condition in rest)
         self.left.append(f"(not (and {_pattern(variable, slots)}{tests}))")
+        self.matched.pop(variable, None)
 
     def _constrain(self, variable: Expr, slots: dict[str, str], condition: Expr) -> bool:
         """Puts an equality into the pattern, where Rete looks it up by hash instead of trying every piece."""
@@ -142,7 +146,9 @@ class _RuleWriter:
         else:
             return False
         if subject == variable and other.op == "variable":
-            slots["name"] += f"&?{other.value}"
+            if slots["name"] != f"?{variable.value}":
+                return False
+            slots["name"] = self.matched[variable] = self.terms.value(other)
             return True
         is_own_field = subject.op == "field" and subject.arguments[0] == variable
         if not is_own_field or subject.type.name == "number" or variable in other.walk():
@@ -209,6 +215,7 @@ class _RuleWriter:
             f"({stage.template}{slots})",
             *left,
             "=>",
+            *self.aliases,
             *self.right,
             ending + ")" * self.open_ifs + ")",
         ]

@@ -82,7 +82,7 @@ class Terms:
         return f"({'at-most' if sign.endswith('=') else 'below'} {left} {right})"
 
     def _inline(self, expr: Expr, guards: dict[str, None]) -> str:
-        """CLIPS's own arithmetic is far faster than the prelude's, and safe once each variable is known to be a number."""
+        """CLIPS's own arithmetic is faster than the prelude's, and safe once its variables are seen to be numbers."""
         if expr.op == "constant":
             return "" if expr.value is None else literal(expr.value)
         if expr in self.bound or expr.op == "variable":

@@ -18,7 +18,7 @@ class Type:
         return _TYPE_WORDS.get(self.name) or f"{'an' if self.name[0] in 'aeiou' else 'a'} {self.name}"
 
     def accepts(self, other: "Type") -> bool:
-        if other == UNKNOWN or other == self:
+        if other in (UNKNOWN, self):
             return True
         choices = _UNIONS.get(self.name) or self.name.split(" or ")
         return other.name != "number" and set(other.name.split(" or ")) <= {self.name, *choices}
@@ -72,7 +72,15 @@ FIELDS: dict[str, dict[str, Type]] = {
         "missing": TRUTH,
     },
     "line": {"name": TEXT},
-    "area": {"name": TEXT, "start": LENGTH, "end": LENGTH, "end_stop": TRUTH, "slots": NUMBER, "wrap": NUMBER, "pulse": TIME},
+    "area": {
+        "name": TEXT,
+        "start": LENGTH,
+        "end": LENGTH,
+        "end_stop": TRUTH,
+        "slots": NUMBER,
+        "wrap": NUMBER,
+        "pulse": TIME,
+    },
     "table": {"name": TEXT, "area": AREA, "start": LENGTH, "end": LENGTH, "capacity": NUMBER},
     "detector": {**_MACHINE, "on_filter": TIME, "off_filter": TIME, "tolerance": LENGTH, "bypassed": TRUTH},
     "stand": {**_MACHINE, "elongation": NUMBER, "during": STATE, "after": STATE},

@@ -185,20 +185,21 @@ class Actions:
         if piece.body is None:
             raise ActionError(f"{piece.name} is not on a table")
         track = self.world.track_of(piece)
-        track.wake()
+        self.world.stirred[self.world.settled(track)] = None
         piece.view = None
         return track, piece.body
 
     def measure(self, piece: Piece, length_m: float, within_m: float) -> None:
-        """The head stays where it is."""
+        """The end that was last seen stays where it is."""
         if length_m <= 0:
             raise ActionError(f"{piece.name} can't be {length_m:g} m long")
         piece.length_m, piece.length_m2, piece.view = length_m, fixes.variance_within(within_m), None
         if piece.body:
             track, body = self._body(piece)
-            body.filter().reset(TAIL, piece.length_m2, like=HEAD)
-            body.ends[TAIL] = body.ends[HEAD] - length_m
-            body.passed[TAIL] = min(body.passed[TAIL], sum(p <= body.ends[TAIL] for p in track.detector_positions))
+            kept, other = (TAIL, HEAD) if body.last_seen == TAIL and not body.blocked else (HEAD, TAIL)
+            body.filter().reset(other, piece.length_m2, like=kept)
+            body.ends[other] = body.ends[kept] + (length_m if other == HEAD else -length_m)
+            body.passed[other] = min(body.passed[other], sum(p <= body.ends[other] for p in track.detector_positions))
         self.world.record("measured", piece, length_m=length_m)
 
     def anchor(self, end: str, piece: Piece, position_m: float, within_m: float) -> None:
@@ -295,6 +296,3 @@ class Actions:
                 for odometer in track.odometers.values():
                     odometer.see_again(world.clock.now)
                 track.wake()
-
-    def stop(self) -> None:
-        """CLIPS has done it already, by retracting the event."""

@@ -48,7 +48,11 @@ class Bridge:
             if lib.Build(environment, construct.encode()) != lib.BE_NO_ERROR:
                 raise BridgeError(f"this was not accepted:\n{construct}")
         # The constructs hold these symbols, and an instance holds its name, so the pointers stay good.
-        self._pointers: dict[Any, Any] = {None: self._symbol("nil"), True: self._symbol("TRUE"), False: self._symbol("FALSE")}
+        self._pointers: dict[Any, Any] = {
+            None: self._symbol("nil"),
+            True: self._symbol("TRUE"),
+            False: self._symbol("FALSE"),
+        }
         self._nil = self._pointers[None]
         self._meanings = {pointer: value for value, pointer in self._pointers.items()}
         self._offers = {template: f"offer-{template}".encode() for template in compiled.templates}
@@ -78,7 +82,8 @@ class Bridge:
 
     def offer(self, template: str, values: Iterable[Any]) -> list[Report]:
         """Asserts one fact, runs the rules, and gives their firings in order."""
-        self._reports = reports = []
+        reports: list[Report] = []
+        self._reports = reports
         self._call(self._offers[template], map(self._pointer, values))
         if self._tickets:
             self._tickets.clear()

@@ -140,7 +140,7 @@ class CameraWatch:
                 if resting[number][1] >= _VIEWS_OF_A_RESTING_PIECE and _is_as_pictured(sighting, body):
                     continue
             fields = {"sighting": sighting, "area": track.area, "track": number}
-            world.emit(Event("sighting", body and body.piece, camera, sighting.time, fields=fields))
+            world.emit(Event("sighting", body.piece if body else None, camera, sighting.time, fields=fields))
         for body in bodies:
             self._look_for(body, camera, lane, stamp - delay_s, found, owners)
 

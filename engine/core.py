@@ -38,7 +38,7 @@ class Engine:
             event: (template, [slot.removeprefix("event.") for slot in compiled.templates[template]])
             for event, template in templates.items()
         }
-        self._awaited = {step.unless for rule in program.rules for step in rule.steps if isinstance(step, Wait)}
+        self._awaited = {step.unless or "" for rule in program.rules for step in rule.steps if isinstance(step, Wait)}
         self.world = world = World(program, self._offered.keys() | self._awaited)
         self.started = False
         self.faults: list[Fault] = []
@@ -128,4 +128,8 @@ class Engine:
         kept = [event for event in self.world.queue if not event.cause or event.cause.site.rule not in looping]
         self.world.queue.clear()
         self.world.queue.extend(kept)
-        self._fail((firing or recent[-1]).site.number, f"the rules {', '.join(names)} set each other off without end")
+        self._fail((firing or recent[-1]).site.number, f"{_loop(names)} without end")
+
+
+def _loop(rules: list[str]) -> str:
+    return f"the rules {', '.join(rules)} set each other off" if len(rules) > 1 else "it sets itself off"

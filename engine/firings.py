@@ -45,6 +45,8 @@ class Executor:
     def _plan(self, number: int, stage: Stage) -> _Plan:
         rule, constants, calls = stage.rule, [], []
         for action, arguments in zip(() if stage.wait else rule.actions, stage.arguments, strict=False):
+            if action.name == "stop" or self._is_unheard(action):
+                continue
             places = []
             for argument in arguments:
                 if isinstance(argument, Expr) and argument != NEW_PIECE:
@@ -59,10 +61,15 @@ class Executor:
         site = Site(number, rule.name, rule.layer, rule.span.source.name, rule.span.line, labels)
         return _Plan(stage, site, [place for _, place in stage.shown], [*constants, None], calls)
 
+    def _is_unheard(self, action: Action) -> bool:
+        """The standard rules emit some events only in case a plant's rules want them."""
+        is_standard = action.span is not None and action.span.source.standard
+        return action.name == "emit" and is_standard and action.words[0] not in self._world.heard
+
     def carry_out(self, reports: list[Report], event: Event, cause: Firing | None) -> None:
         world, actions, signal = self._world, self._actions, event.signal
         value, unit = (event.fields["value"], self._units[signal]) if signal else (None, "")
-        piece, at = event.piece and event.piece.name, event.at and event.at.name
+        piece, at = event.piece.name if event.piece else None, event.at.name if event.at else None
         trigger = Trigger(event.name, event.time, piece, at, signal, value, unit)
         actions.event = event
         for number, values in reports:

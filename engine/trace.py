@@ -4,7 +4,7 @@ from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-ENDED_PIECES_KEPT = 200
+ENDED_PIECES_KEPT = 30
 CHANGES_KEPT = 200  # a piece
 CHAIN_KEPT = 30  # firings behind any one firing
 
@@ -88,6 +88,7 @@ class Trace:
         self.stories: dict[int, Story] = {}
         self.ended: OrderedDict[int, str] = OrderedDict()
         self.fresh: list[Firing] = []  # since the caller last took them
+        self.keeps_stories = True  # a caller that stores every firing has no need of them
         self._count = 0
 
     def begin(self, time: float, site: Site, trigger: Trigger, values: list[Any], cause: Firing | None) -> Firing:
@@ -101,7 +102,7 @@ class Trace:
 
     def record(self, firing: Firing, change: Change) -> None:
         firing.changes.append(change)
-        if change.key is None:
+        if change.key is None or not self.keeps_stories:
             return
         if change.key not in self.stories:
             self.stories[change.key] = Story()

@@ -29,7 +29,7 @@ class World:
     firing: Firing  # the one whose actions are being carried out, or else the last
 
     def __init__(self, program: Program, heard: Container[str]) -> None:
-        self.program, self._heard = program, heard
+        self.program, self.heard = program, heard
         self.clock, self.trust, self.trace = Clock(), Trust(), Trace()
         self.channels = {name: Channel(signal, program.plant.scan_s) for name, signal in program.plant.signals.items()}
         self.peaks: dict[str, Peaks] = {}
@@ -74,7 +74,7 @@ class World:
         return self._serial
 
     def emit(self, event: Event) -> None:
-        if event.name in self._heard:
+        if event.name in self.heard:
             event.depth = self.depth + 1
             self.queue.append(event)
 

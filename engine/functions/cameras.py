@@ -62,7 +62,7 @@ def camera_fix(world: World, piece: Piece, sighting: Sighting) -> Fix | None:
         return None
     track, heading, seen = sighting.track, body.odometer.heading, sighting.seen
     delay = track.delays[sighting.camera]
-    found = [look for end in (HEAD, TAIL) if (look := sighting.look(body, end))]
+    found = [seen_end for end in (HEAD, TAIL) if (seen_end := sighting.look(body, end))]
     if found:
         delay_m2 = track.shared.covariance.item(delay, delay) * body.odometer.speed**2 + _LEAST_SD_M**2
         fits = [
@@ -98,7 +98,7 @@ def out_of_sight(world: World, piece: Piece) -> Seconds | None:
 
 
 def camera_witness(world: World, piece: Piece, camera: Camera) -> Evidence:
-    """Whether the piece is "there" or "gone", from the history and stability of its reports, less the camera's noise."""
+    """Whether it is "there" or "gone", by the history and stability of its reports, less the camera's noise."""
     rate = min(world.watch.hit_rates[camera], 1.0)
     masses = assign(list(piece.camera_reports), world.clock.now, rate, _FRAME, decay_per_s=1.0)
     on_answers = {answer: masses[focal] for answer in (THERE, GONE) if (focal := frozenset((answer,))) in masses}

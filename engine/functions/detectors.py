@@ -78,7 +78,7 @@ def _switching_end(body: Body, covering: bool) -> int:
 def edge_gap(world: World, piece: Piece, detector: Detector, covering: bool) -> Metres | None:
     """How far from the detector the end is that would cover or clear it."""
     body = world.body_of(piece)
-    return body and abs(body.ends[_switching_end(body, covering)] - detector.spec.position)
+    return abs(body.ends[_switching_end(body, covering)] - detector.spec.position) if body else None
 
 
 def edge_fix(

@@ -13,12 +13,12 @@ State = Annotated[str, "state"]
 
 def head(world: World, piece: Piece) -> Metres | None:
     """The position of its downstream end."""
-    return (body := world.body_of(piece)) and body.ends[HEAD]
+    return body.ends[HEAD] if (body := world.body_of(piece)) else None
 
 
 def tail(world: World, piece: Piece) -> Metres | None:
     """The position of its upstream end."""
-    return (body := world.body_of(piece)) and body.ends[TAIL]
+    return body.ends[TAIL] if (body := world.body_of(piece)) else None
 
 
 def length(world: World, piece: Piece) -> Metres | None:
@@ -34,12 +34,12 @@ def part_length(world: World, piece: Piece, saw: Saw, whole: Metres) -> Metres |
 
 def head_sd(world: World, piece: Piece) -> Metres | None:
     """The standard deviation of the head's position."""
-    return (body := world.body_of(piece)) and body.sd(HEAD)
+    return body.sd(HEAD) if (body := world.body_of(piece)) else None
 
 
 def tail_sd(world: World, piece: Piece) -> Metres | None:
     """The standard deviation of the tail's position."""
-    return (body := world.body_of(piece)) and body.sd(TAIL)
+    return body.sd(TAIL) if (body := world.body_of(piece)) else None
 
 
 def length_sd(world: World, piece: Piece) -> Metres:
@@ -50,7 +50,7 @@ def length_sd(world: World, piece: Piece) -> Metres:
 def speed(world: World, thing: Piece | Table | Stand | Detector | Saw) -> MetresPerSecond | None:
     """Of a piece's head, or of the drive at a machine. Negative is upstream."""
     if isinstance(thing, Piece):
-        return (body := world.body_of(thing)) and body.speed()
+        return body.speed() if (body := world.body_of(thing)) else None
     drive = world.drive_of(thing)
     return drive.speed if drive.direction else 0.0
 
@@ -67,8 +67,8 @@ def behind(world: World, piece: Piece) -> Piece | None:
 
 def _neighbour(world: World, piece: Piece, direction: int) -> Piece | None:
     body = world.body_of(piece)
-    other = body and world.track_of(piece).neighbour(body, direction)
-    return other and other.piece
+    other = world.track_of(piece).neighbour(body, direction) if body else None
+    return other.piece if other else None
 
 
 def queued_behind(world: World, piece: Piece) -> Piece | None:
@@ -91,7 +91,7 @@ def covers(world: World, piece: Piece, position: Metres) -> bool:
 
 def rested(world: World, piece: Piece) -> Seconds | None:
     """How long it has stood still, away from a stop, since a sensor last saw it."""
-    return (body := world.body_of(piece)) and body.rested_s
+    return body.rested_s if (body := world.body_of(piece)) else None
 
 
 def queued(world: World, piece: Piece) -> Seconds:

@@ -58,6 +58,7 @@ class Body:
         self.replay_from: float | None = None
         self.to_go_m = math.inf  # before its last stride towards the goal
         self.has_run_off = False
+        self.last_seen = HEAD  # of its two ends
         self.fixed_at = -math.inf  # by a detector; an older edge has nothing to add
         self.shaped_at = now  # before this it was elsewhere, or longer, so older pictures are not of it
         self.corrections_m: tuple[float, ...] = ()  # the latest, of its detector fixes

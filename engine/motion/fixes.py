@@ -95,6 +95,7 @@ def note_end(track: Track, body: Body, end: int, position_m: float, variance_m2:
     """Two ends seen, with only reckoning between, measure the length without regard to what was expected."""
     if body.grips or body.blocked:
         return
+    body.last_seen = end
     body.sightings[end] = (position_m - body.carried_m, body.carried_m, variance_m2)
     if len(body.sightings) == 2:
         (head, head_at, head_m2), (tail, tail_at, tail_m2) = body.sightings[HEAD], body.sightings[TAIL]
@@ -103,4 +104,5 @@ def note_end(track: Track, body: Body, end: int, position_m: float, variance_m2:
         sd_m = math.sqrt(head_m2 + tail_m2 + (head_at - tail_at) ** 2 * rate_variance)
         body.sightings = {}
         fields = {"length": head - tail, "sd": sd_m}
-        track.world.emit(Event("measurement", body.piece, track.area, track.clock.now, fields=fields))
+        if head > tail:  # or else the reckoning between the two was wrong
+            track.world.emit(Event("measurement", body.piece, track.area, track.clock.now, fields=fields))

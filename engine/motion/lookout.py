@@ -24,7 +24,8 @@ def look_ahead(track: Track) -> None:
             _catch_up(track, body)
             world.stirred[track] = None
         _report_marks(track, body)
-    _finish_distance_waits(track)
+    if track.distance_waits:
+        _finish_distance_waits(track)
     if track not in world.stirred:
         _book(track)
 

@@ -101,7 +101,7 @@ class Odometer:
         counts, wrap = value - previous, self.drive.wrap
         if wrap:
             counts = (counts + wrap / 2) % wrap - wrap / 2
-        carries_on = counts * self._ratio * self.speed > 0 and abs(counts) <= 2 * self._last_change
+        carries_on = counts * self._ratio * self.heading > 0 and abs(counts) <= 2 * self._last_change
         if self.drive.resets and abs(value) < abs(counts) / 2 and not carries_on:
             counts = value  # it is far nearer to zero than to where it was
         self._last_change = abs(counts)

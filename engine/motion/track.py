@@ -41,7 +41,8 @@ class Track:
             -1: self.start if area.spec.back_stop else -math.inf,
         }
         self._sds: list[float] = []
-        self.odometers = {item: self._odometer(item.spec.drive) for item in (*self.tables, *self.stands)}
+        driven: list[Table | Stand] = [*self.tables, *self.stands]
+        self.odometers = {item: self._odometer(item.spec.drive) for item in driven}
         self.elongations = {stand: self._parameter(ELONGATION_SD) for stand in self.stands}
         cameras = [c for c in world.machines(Camera) if any(lane.area == area.name for lane in c.spec.lanes)]
         self.delays = {camera: self._parameter(CAMERA_DELAY_SD_S) for camera in cameras}
@@ -96,22 +97,33 @@ class Track:
         return next((other for other in others if other.solid), None)
 
     def obstacle(self, body: Body, direction: int, neighbour: Body | None) -> tuple[float, object]:
-        """The first thing in the way of the leading end: a stop, a stand that has not bitten, or another body."""
-        position, obstacle = self.stops[direction], None
-        if self.stands:  # from the middle on, since a correction may have taken the leading end a little past one
-            index = bisect_left(self.stand_positions, sum(body.ends) / 2) - (direction < 0)
-            while 0 <= index < len(self.stands) and any(grip.stand is self.stands[index] for grip in body.grips):
-                index += direction
-            if 0 <= index < len(self.stands):
-                position, obstacle = self.stand_positions[index], self.stands[index]
-        beyond = self.tables.index(body.table) + direction
-        if not body.grips and 0 <= beyond < len(self.tables) and self.odometers[self.tables[beyond]].direction == -direction:
-            boundary = body.table.spec.end if direction > 0 else body.table.spec.start
-            if (lead := boundary + direction * (body.length_m / 2 - TOUCHING_M)) * direction < position * direction:
-                position, obstacle = lead, self.tables[beyond]  # two tables that run against each other hold it still
-        if neighbour and (end := neighbour.ends[TAIL if direction > 0 else HEAD]) * direction < position * direction:
+        """The first thing in the way of the leading end, and where that end meets it."""
+        nearest: tuple[float, object] = (self.stops[direction], self.area)
+        if self.stands and (stand := self._next_stand(body, direction)):
+            nearest = (stand.spec.position, stand)
+        if self.table_ends and not body.grips and (table := self._opposing_table(body, direction)):
+            boundary = table.spec.start if direction > 0 else table.spec.end
+            position = boundary + direction * (body.length_m / 2 - TOUCHING_M)
+            nearest = (position, table) if position * direction < nearest[0] * direction else nearest
+        if neighbour and (end := neighbour.ends[TAIL if direction > 0 else HEAD]) * direction < nearest[0] * direction:
             return end, neighbour
-        return position, obstacle or self.area
+        return nearest
+
+    def _next_stand(self, body: Body, direction: int) -> Stand | None:
+        """Sought from the middle on, since a correction may have taken the leading end a little past one."""
+        index = bisect_left(self.stand_positions, sum(body.ends) / 2) - (direction < 0)
+        while 0 <= index < len(self.stands):
+            if not body.grips or all(grip.stand is not self.stands[index] for grip in body.grips):
+                return self.stands[index]
+            index += direction
+        return None
+
+    def _opposing_table(self, body: Body, direction: int) -> Table | None:
+        """Two tables that run against each other hold a piece still between them."""
+        index = self.tables.index(body.table) + direction
+        if 0 <= index < len(self.tables) and self.odometers[self.tables[index]].direction == -direction:
+            return self.tables[index]
+        return None
 
     def settle(self) -> None:
         now = self.clock.now

@@ -19,6 +19,7 @@ from passline.dsl.model import Camera, Plant
 from passline.dsl.parser import MAX_FILE_CHARACTERS
 from passline.dsl.program import Function, Program
 from passline.dsl.signatures import describe_function
+from passline.line_cache import cached
 
 Functions = Iterable[Callable[..., Any]] | Mapping[str, Callable[..., Any]]
 
@@ -50,15 +51,29 @@ class Line:
         return sha256("\0".join(source.text for source in self.sources).encode()).hexdigest()[:12]
 
 
-def load(line: str | os.PathLike[str], functions: Functions = (), layers: Collection[int] = (1, 2, 3)) -> Line:
+def load(
+    line: str | os.PathLike[str],
+    functions: Functions = (),
+    layers: Collection[int] = (1, 2, 3),
+    cache: Path | None = None,
+) -> Line:
     """Reads a `.line` file, a folder of them, or a bundled line such as "pipe-mill". Raises LineError.
 
     `functions` are typed Python functions for the line's rules to call. Rules outside `layers` are left out.
+    `cache` is a folder of one's own in which to keep checked lines, so that the next load is quicker.
     """
+    sources = _sources(line)
+    if cache is None or functions:
+        return _build(sources, functions, layers)
+    inputs = [(source.name, source.text) for source in sources], sorted(layers)
+    return cached(cache, inputs, lambda: _build(sources, (), layers))
+
+
+def _sources(line: str | os.PathLike[str]) -> list[Source]:
     path = Path(line)
     bundled = kb.bundled_lines()
     if str(line) in bundled and not (path.is_file() or _files_in(path)):
-        return _build(_read_all(bundled[str(line)], f"{line}/"), functions, layers)
+        return _read_all(bundled[str(line)], f"{line}/")
     if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on text that is too long to be a name
         if "\n" in str(line):
             raise LineError("`load` takes the name of a file or a folder; `loads` takes the text itself")
@@ -66,7 +81,7 @@ def load(line: str | os.PathLike[str], functions: Functions = (), layers: Collec
         raise LineError(f"there is no file, folder or bundled line called {line}: {hint}")
     if path.is_dir() and not _files_in(path):
         raise LineError(f"{line} has no .line files")
-    return _build([_read(file, str(file)) for file in _files_in(path) or [path]], functions, layers)
+    return [_read(file, str(file)) for file in _files_in(path) or [path]]
 
 
 def loads(text: str, functions: Functions = (), layers: Collection[int] = (1, 2, 3), name: str = "<text>") -> Line:

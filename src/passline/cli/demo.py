@@ -30,9 +30,8 @@ def demo(line: str, scenario: str, out: Path | None) -> None:
             raise click.ClickException(str(error)) from None
         run_with_progress(loaded, [folder / "recording"], folder / "result", every_s=1.0, force=False)
         scores = evaluate(folder / "result", folder / "truth")
-        click.echo(
-            f"Against the simulator's truth: {scores.sar_pct}% of states right, {scores.wrong_while_confirmed} wrong and confirmed\n"
-        )
+        right, wrong = scores.sar_pct, scores.wrong_while_confirmed
+        click.echo(f"Against the simulator's truth: {right}% of states right, {wrong} pieces wrong while confirmed\n")
         with (folder / "result" / "pieces.csv").open(encoding="utf-8", newline="") as file:
             pieces = sorted(csv.DictReader(file), key=lambda row: (not row["ended"], not row["fate"]))
         if pieces:

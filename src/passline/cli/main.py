@@ -1,5 +1,6 @@
 """The `passline` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
 import gc
 import os
 
@@ -18,5 +19,6 @@ from passline.cli.why import why
 @click.version_option(package_name="passline")
 def main() -> None:
     """Track the pieces in a steel or casting plant, by rules that explain themselves."""
-    gc.set_threshold(200_000)  # few cycles are made, and looking for them as often as Python does costs a tenth
+    gc.set_threshold(1_000_000)  # few cycles are made, and looking for them as often as Python does costs a tenth
+    atexit.register(gc.freeze)  # nor need it look for them on the way out
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are tiny, and its threads slow the start

@@ -60,6 +60,7 @@ class _Replay:
         self._recording, self._every_s = recording, every_s
         self._session = Session(line)
         self._engine, self._world = self._session.engine, self._session.world
+        self._world.trace.keeps_stories = False
         self._sheets = sheets.Sheets(folder, dict(self._world.exported), stack)
         self._store = stack.enter_context(closing(store.StoreWriter(folder, line, self._engine.sites)))
         self._publisher, self._summary = Publisher(), Summary()
@@ -78,10 +79,11 @@ class _Replay:
             progress(self._recording.signals.progress)
         if not self._engine.started:
             raise self._recording.missing_tags or RecordingError("the recording has no samples")
-        self._catch_up(math.nextafter(self._recording.signals.last_time, math.inf))
+        last_time = self._recording.signals.last_time or self._engine.clock.now
+        self._catch_up(math.nextafter(last_time, math.inf))
         while self._frame:
             self._catch_up(math.nextafter(self._frame[0], math.inf))
-        self._engine.advance(max(self._engine.clock.now, self._recording.signals.last_time))
+        self._engine.advance(max(self._engine.clock.now, last_time))
         return self._finish()
 
     def _feed(self, batch: Batch) -> None:

@@ -104,8 +104,8 @@ class StoreReader:
             self._db.close()
             raise StoreError(f"{path} has format {version}, from a later Passline: upgrade to read it")
         self._sites = {
-            row[0]: Site(*row[:5], tuple(map(tuple, orjson.loads(row[5]))))
-            for row in self._db.execute("SELECT * FROM sites")
+            number: Site(number, rule, layer, file, line, tuple(map(tuple, orjson.loads(labels))))
+            for number, rule, layer, file, line, labels in self._db.execute("SELECT * FROM sites")
         }
         return self._one("SELECT zone FROM run")
 
