@@ -86,7 +86,14 @@ class Executor:
                     try:
                         values[_NEW] = method(*arguments) or values[_NEW]
                     except ActionError as error:
-                        self._fail(number, str(error))
+                        self._refuse(number, error)
+
+    def _refuse(self, number: int, error: ActionError) -> None:
+        """In a standard rule it means that an earlier rule has just moved the piece, which is no reason to stop."""
+        if self._plans[number].stage.rule.span.source.standard:
+            self._world.record("skipped", self._world.line, reason=str(error))
+        else:
+            self._fail(number, str(error))
 
     def _begin_wait(self, number: int, stage: Stage, sent: list[Any], event: Event) -> None:
         assert stage.wait

@@ -24,6 +24,7 @@ _CHANGES = {
     "branched": "had a snapshot kept",
     "settled": "had its snapshot dropped",
     "rewound": "was rewound to its snapshot",
+    "skipped": "had an action skipped: {reason}",
 }
 # The events that rules are not written to by name.
 _TRIGGERS = {

@@ -44,8 +44,8 @@ def errors_on_belt(ratio, delay_s, boxes):
 
 def test_a_drive_ratio_is_learnt():
     first, *_, last = errors_on_belt(1.05, 0, boxes=False)
-    assert first > 0.3
-    assert 0 < last < 0.08
+    assert first > 0.06
+    assert 0 < last < 0.02
 
 
 @pytest.mark.parametrize("delay_s", [0.05, 0.4])

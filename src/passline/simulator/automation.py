@@ -71,7 +71,10 @@ class Automation:
                         yield None
                     slots.pieces[slot] = None
                     self._hand_over(piece.exit, piece)
-            yield self.settings.draw(area, "pause")
+            pause_s = self.settings.draw(area, "pause")
+            yield max(pause_s - _PULSE_S, 0.0)
+            slots.open = False  # it does not step while it is being loaded
+            yield min(pause_s, _PULSE_S)
             if slots.pieces[last] is None:
                 slots.pieces.insert(0, slots.pieces.pop())
                 self.floor.pulse(area.signal, min(_PULSE_S, rest_s / 2))
