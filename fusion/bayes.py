@@ -9,15 +9,6 @@ from math import fsum
 Distribution = dict[str, float]
 
 
-def predict(prior: Mapping[str, float], transitions: Mapping[str, Mapping[str, float]]) -> Distribution:
-    """P(s') = sum(P(s' | s) P(s)). A state with no row in `transitions` stays as it is."""
-    predicted: Distribution = {}
-    for state, probability in prior.items():
-        for successor, chance in transitions.get(state, {state: 1.0}).items():
-            predicted[successor] = predicted.get(successor, 0.0) + chance * probability
-    return predicted
-
-
 def update(prior: Mapping[str, float], likelihood: Mapping[str, float]) -> Distribution:
     """P(s | e) = P(e | s) P(s) / sum(P(e | s') P(s')). A state missing from `likelihood` can't give e.
 

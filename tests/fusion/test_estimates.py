@@ -39,7 +39,6 @@ def test_a_wavering_history_favours_the_newer_answer_and_commits_less():
 def test_bayes_on_a_rare_condition():
     assert bayes.update({"ill": 0.01, "well": 0.99}, {"ill": 0.9, "well": 0.1})["ill"] == pytest.approx(1 / 12)
     assert bayes.update({"cut": 1.0}, {"heated": 0.9}) == {"cut": 1.0}
-    assert bayes.predict({"a": 0.5, "b": 0.5}, {"a": {"a": 0.2, "b": 0.8}}) == pytest.approx({"a": 0.1, "b": 0.9})
 
 
 @pytest.mark.parametrize("steps", [1, 2, 3, 40])
