@@ -179,6 +179,9 @@ class Scope:
     def _name(self, node: Node) -> Expr:
         name, plant = node.text, self.program.plant
         if name in self.variables:
+            if self.subject and name in self.members(self.subject.type):
+                hint = f"write {self.subject.value}.{name} for the field, or give the variable another name"
+                raise Problem(node.span, f"{name} is both a variable and a field of {self.subject.type}", hint)
             return self.variables[name]
         is_standard = node.span.source.standard  # then no name of the plant's may hide a setting or a fate
         if name in self.program.settings and is_standard:

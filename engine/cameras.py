@@ -13,6 +13,7 @@ from passline.engine.motion.body import Body
 from passline.engine.motion.fixes import Look
 from passline.engine.motion.track import Track
 from passline.engine.things import Area, Camera, Event
+from passline.fusion.matching import arbitrate
 from passline.fusion.reckoning import HEAD, TAIL
 from passline.fusion.smoothing import Anchor, blend_anchors
 
@@ -133,7 +134,7 @@ class CameraWatch:
         was_resting = self._resting.get(key, {})
         resting = self._resting[key] = {}
         for number, sighting in found.items():
-            self.hit_rates[camera] += 0.01 * (sighting.seen.seen / frames - self.hit_rates[camera])
+            self.hit_rates[camera] = arbitrate(self.hit_rates[camera], sighting.seen.seen / frames, memory=0.99)
             if body := owners.get(number):
                 head_m, views = was_resting.get(number, (math.inf, 0))
                 resting[number] = (body.ends[HEAD], views + 1 if abs(body.ends[HEAD] - head_m) < 0.01 else 0)

@@ -10,7 +10,7 @@ from passline.engine.motion.fixes import Fix, Look
 from passline.engine.things import Camera, Piece
 from passline.engine.world import World
 from passline.fusion import voting
-from passline.fusion.assignment import assign
+from passline.fusion.assignment import assign, consistent
 from passline.fusion.reckoning import HEAD, TAIL
 
 _LEAST_SD_M = 0.02
@@ -53,6 +53,17 @@ def sighting_gap(world: World, piece: Piece, sighting: Sighting) -> Metres | Non
         return None
     head_m, tail_m = sighting.visible_ends(body)
     return (abs(head_m - sighting.seen.head_m) + abs(tail_m - sighting.seen.tail_m)) / 2
+
+
+def agrees_with(world: World, piece: Piece, sighting: Sighting, limit: Metres) -> bool:
+    """The consistency check: the same area, and both place and visible length within the limit."""
+    body, seen = world.body_of(piece), sighting.seen
+    if body is None:
+        return False
+    head_m, tail_m = sighting.visible_ends(body)
+    gaps_m = (head_m + tail_m - seen.head_m - seen.tail_m) / 2, head_m - tail_m - seen.head_m + seen.tail_m
+    areas = piece.fields["area"].name, (sighting.lane.area,)
+    return consistent(*gaps_m, *areas, position_limit_m=limit, description_limit=2 * limit)
 
 
 def camera_fix(world: World, piece: Piece, sighting: Sighting) -> Fix | None:

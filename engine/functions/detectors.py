@@ -12,6 +12,7 @@ from passline.fusion.reckoning import HEAD, TAIL
 from passline.fusion.smoothing import smooth_offsets
 
 _LEAST_SD_M = 0.015  # no gate is tighter than this, however long the reckoning has been right
+_MOVING_SHARE = 0.02  # of its top speed
 _PASSING_S = 0.15
 _REACH_SDS = 4.0
 _SMOOTHNESS = 1.0
@@ -103,7 +104,7 @@ def edge_fix(
         abs(lead_m) / total_sd_m,
         score,
         sd_m,
-        moving=late_m != early_m and time >= body.fixed_at - spread,
+        moving=rate > _MOVING_SHARE * body.odometer.top_speed * body.gains[end] and late_m != early_m and time >= body.fixed_at - spread,
         unseen=lead_m > 0 and (spec.position - body.seen[end]) * heading > 0,
         in_reach=0 < -lead_m <= body.pressed_m + _REACH_SDS * total_sd_m,
     )

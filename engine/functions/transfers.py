@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from passline.dsl.signatures import Metres, Seconds
 from passline.engine.functions.detectors import pictured
+from passline.engine.motion.odometer import Odometer
 from passline.engine.things import Area, Detector, Piece, Transfer
 from passline.engine.world import World
 from passline.fusion.reckoning import HEAD, TAIL
@@ -125,11 +126,21 @@ def _any_covered(world: World, detectors: Iterable[Detector]) -> bool | None:
 
 def landing_run(world: World, transfer: Transfer, before: Seconds) -> Metres | None:
     """How far the rollers at its mark had turned, that long ago, since they last started."""
-    mark_m = landing_tail(world, transfer, None)
-    if mark_m is None:
+    drive = _landing_drive(world, transfer)
+    if drive is None:
         return None
-    drive = world.tracks[transfer.fields["target"]].drive_at(mark_m)
     return drive.at(world.clock.now - before) - drive.started_m if drive.direction else 0.0
+
+
+def last_run(world: World, transfer: Transfer) -> Metres | None:
+    """How far the rollers at its mark turned when they last ran, even if they have stopped since."""
+    drive = _landing_drive(world, transfer)
+    return drive.at(world.clock.now) - drive.started_m if drive else None
+
+
+def _landing_drive(world: World, transfer: Transfer) -> Odometer | None:
+    mark_m = landing_tail(world, transfer, None)
+    return None if mark_m is None else world.tracks[transfer.fields["target"]].drive_at(mark_m)
 
 
 def counted(world: World, area: Area) -> bool:

@@ -29,6 +29,7 @@ class Odometer:
         self._times: list[float] = []
         self._readings: list[float] = []
         self._acceleration = self._last_change = 0.0
+        self._change_s = 0.0  # how long before its last sample the drive began to change speed
         self._counted_m, self._period_s = 0.0, LONGEST_POLL_S
         self._commands = dict(drive.speeds)
         self._ratio = drive.ratio * channel.signal.scale
@@ -85,11 +86,13 @@ class Odometer:
             gap_s = channel.spread_s
         size, was_ramping = abs(change), self._last_change * change > 0 and self.time > time - gap_s - 1e-3
         self._last_change = change if size > 0.02 * self.top_speed else 0.0
+        self._change_s = gap_s
         if not self._last_change or not gap_s:
             return change * gap_s / 2
         if size > self._acceleration * gap_s:
             self._acceleration = size / gap_s
         ramp_s = size / self._acceleration
+        self._change_s = gap_s if was_ramping else ramp_s
         self._noise_m2 += (size * ramp_s * (0.05 if was_ramping and not self._commands else 0.29)) ** 2
         if gap_s > 1.5 * channel.poll_s and was_ramping:  # samples were lost
             self._noise_m2 += (0.15 * size * (gap_s - ramp_s)) ** 2
@@ -108,7 +111,7 @@ class Odometer:
         self._counted_m += counts * self._ratio
         since_s = time - self._channel.changed_at
         gap_s = max(since_s if since_s <= LONGEST_POLL_S and self.speed else self._channel.spread_s, 1e-3)
-        speed = counts * self._ratio / gap_s
+        speed, self._change_s = counts * self._ratio / gap_s, gap_s
         if self.speed:
             self._period_s += (gap_s - self._period_s) * (0.3 if gap_s < self._period_s else 0.05)
         if speed * self.heading < 0:  # the jump to this count is already in the new direction
@@ -123,7 +126,7 @@ class Odometer:
 
     def _move(self, time: float, reading_m: float, speed: float, runs_on: bool = True) -> None:
         times, readings = self._times, self._readings
-        steady_until = time - (self._channel.spread_s if self.blind_since is None else (time - self.blind_since) / 2)
+        steady_until = time - (self._change_s if self.blind_since is None else (time - self.blind_since) / 2)
         if times and times[-1] < steady_until < time:
             readings.append(self.at(steady_until))
             times.append(steady_until)
