@@ -16,6 +16,7 @@ class Metal:
     slot: int | None = None
     jammed: bool = False
     hidden: bool = False  # from cameras
+    box_off_by: float = 0.0
 
     @property
     def tail(self):

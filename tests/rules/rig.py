@@ -87,7 +87,7 @@ class Rig:
     def _boxes(self, lane):
         spans = []
         for piece in self.floor.pieces_in(lane.area):
-            tail, head = max(piece.tail, lane.start), min(piece.head, lane.end)
+            tail, head = max(piece.tail + piece.box_off_by, lane.start), min(piece.head + piece.box_off_by, lane.end)
             if head - tail > 0.2 and not piece.hidden:
                 is_joined = self.joins_boxes and spans and spans[-1][0] - head < 0.01
                 spans.append((tail, spans.pop()[1] if is_joined else head))

@@ -170,3 +170,21 @@ def test_a_cut_with_no_signal_is_seen_when_the_part_goes_on_alone(start):
     mill.roll(9, "T2")
     assert not mill.errors(within=0.2)
     assert not mill.raised
+
+
+@relies_on("track_is_the_neighbours")
+def test_a_track_that_slides_onto_the_piece_ahead_moves_neither(start):
+    mill = start(FILMED_FURNACE)
+    queue_up(mill, "A", length=1.2)
+    queue_up(mill, "B", length=1.2)
+    front, back = mill.floor.metal["A"], mill.floor.metal["B"]
+    front.hidden = True
+    mill.wait(1.6)  # so that the whole slide falls between two of the camera's reports
+    for _ in range(5):
+        back.box_off_by += 0.24
+        mill.wait(0.2)
+    mill.wait(1)
+    front.hidden, back.box_off_by = False, 0.0
+    mill.wait(8)
+    assert not mill.errors()
+    assert not mill.raised

@@ -1,7 +1,7 @@
 """The link to the PLC is lost, and the picture is reconciled when it is back."""
 
 from rules.claims import relies_on
-from rules.plants import CONVEYOR, STAND, STRICT
+from rules.plants import CONVEYOR, SAW, STAND, STRICT
 
 
 @relies_on("link_is_lost", "link_is_back", "no_name_is_sure_while_blind", "piece_at_rest_is_sure_again")
@@ -65,3 +65,18 @@ def test_a_piece_that_stopped_over_a_detector_while_the_link_was_down_is_put_bac
     mill.wait(2)
     assert not mill.errors(within=1.5)
     assert not mill.alarms
+
+
+@relies_on("uncut_bar_waits_at_saw", "uncut_bar_is_put_back")
+def test_a_bar_that_stopped_at_the_saw_while_the_link_was_down_is_shown_there(start):
+    mill = start(SAW)
+    mill.stick(D2=None)
+    mill.feed("A", length=6.01, parts=2)
+    mill.roll(9)
+    with mill.link_down():
+        mill.roll(2)
+        mill.rest(12)
+    mill.wait(1)
+    assert not mill.errors()
+    mill.cut()
+    assert not mill.errors()

@@ -84,3 +84,14 @@ def test_a_stranger_that_only_one_detector_ever_showed_is_retracted(start):
     mill.wait(14)
     assert not mill.errors()
     assert not mill.alarms
+
+
+@relies_on("cut_means_transfer", "bar_is_found_at_saw", "found_bar_is_cut")
+def test_a_bar_that_only_the_saw_shows_is_the_announced_one(start):
+    mill = start(SAW)
+    mill.stick(D1=False, D2=False)
+    mill.feed("A", length=6.01, parts=2, pulse=0)
+    mill.roll(11)
+    mill.rest(1)
+    mill.cut()
+    assert not mill.errors()

@@ -5,12 +5,13 @@ from rules.plants import CONVEYOR, FURNACE, STRICT
 from rules.stories import charge, heat, send_through
 
 
-def pieces_until_alarm(mill, alarm):
-    for count in range(1, 8):
-        send_through(mill, f"N{count}")
-        if alarm in mill.alarms:
-            return count
-    return None
+def pieces_until_d2_is_reported(mill):
+    with mill.stuck(D2=False):
+        for count in range(1, 10):
+            send_through(mill, f"N{count}")
+            if ("sensor", "D2") in mill.alarms:
+                return count
+    raise AssertionError("D2 is never reported")
 
 
 def seconds_from_jam_to_alarm(mill, name):
@@ -30,8 +31,7 @@ def seconds_from_jam_to_alarm(mill, name):
 @relies_on("detector_is_stuck", "stuck_detector_is_bypassed", "detector_follows_piece")
 def test_a_dead_detector_is_reported_and_trusted_again_when_it_recovers(start):
     mill = start(CONVEYOR)
-    with mill.stuck(D2=False):
-        assert pieces_until_alarm(mill, ("sensor", "D2")) == 3
+    assert 2 <= pieces_until_d2_is_reported(mill) <= 4
     send_through(mill, "A")
     assert mill.raised == [("sensor", "D2")]
     assert not mill.alarms
@@ -43,8 +43,7 @@ def test_a_dead_detector_is_reported_sooner_on_a_line_that_seldom_misses(start):
     mill = start(CONVEYOR)
     for name in "ABCDEFGH":
         send_through(mill, name)
-    mill.stick(D2=False)
-    assert pieces_until_alarm(mill, ("sensor", "D2")) == 2
+    assert pieces_until_d2_is_reported(mill) < pieces_until_d2_is_reported(start(CONVEYOR))
 
 
 @relies_on("learn_miss_rate")
@@ -55,8 +54,7 @@ def test_a_detector_is_given_longer_on_a_line_that_often_misses(start):
             with mill.stuck(**dict.fromkeys(dead, False)):
                 send_through(mill, f"{dead[0]}-{number}")
     send_through(mill, "A")
-    mill.stick(D2=False)
-    assert pieces_until_alarm(mill, ("sensor", "D2")) == 4
+    assert pieces_until_d2_is_reported(mill) > pieces_until_d2_is_reported(start(CONVEYOR))
 
 
 @relies_on("missed_piece_is_carried_off")

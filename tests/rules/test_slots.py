@@ -147,3 +147,21 @@ def test_a_slot_counted_by_pulses_is_not_sure_on_a_line_whose_pulses_are_noisy(s
     charge(mill, "A")
     assert not mill.errors()
     assert mill.identities == {"A": "inferred"}
+
+
+@relies_on("next_piece_bears_out_guess")
+def test_a_charge_with_no_pulse_is_confirmed_when_the_detector_shows_the_next_piece(start):
+    mill = start(FURNACE)
+    queue_up(mill, "A")
+    mill.transfer("charge", pulse=0)
+    queue_up(mill, "B")
+    assert not mill.errors()
+    assert mill.identities == {"A": "confirmed", "B": "confirmed"}
+
+
+@relies_on("false_step_pulse")
+def test_a_false_step_pulse_does_not_push_a_piece_out_of_the_last_slot(start):
+    mill = start(PULSED_FURNACE)
+    heat(mill, "A")
+    mill.pulse("furnace")
+    assert not mill.errors()
