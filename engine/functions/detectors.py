@@ -104,7 +104,9 @@ def edge_fix(
         abs(lead_m) / total_sd_m,
         score,
         sd_m,
-        moving=rate > _MOVING_SHARE * body.odometer.top_speed * body.gains[end] and late_m != early_m and time >= body.fixed_at - spread,
+        moving=rate > _MOVING_SHARE * body.odometer.top_speed * body.gains[end]
+        and late_m != early_m
+        and time >= body.fixed_at - spread,
         unseen=lead_m > 0 and (spec.position - body.seen[end]) * heading > 0,
         in_reach=0 < -lead_m <= body.pressed_m + _REACH_SDS * total_sd_m,
     )

@@ -32,7 +32,10 @@ def test_the_split_filter_is_the_joint_kalman_filter(seed):
         seen_m = rng.gauss(0, 0.1)
         own += piece.anchor(end, seen_m - own[end], 1e-4, {})
         gain = covariance[first + end] / (covariance[first + end, first + end] + 1e-4)
-        mean, covariance = mean + gain * (seen_m - mean[first + end]), covariance - np.outer(gain, covariance[first + end])
+        mean, covariance = (
+            mean + gain * (seen_m - mean[first + end]),
+            covariance - np.outer(gain, covariance[first + end]),
+        )
         assert own[:3] == pytest.approx(mean[first : first + 3], abs=1e-3)
         assert shared.mean == pytest.approx(mean[:2], abs=3e-4)
         assert piece.variances()[end] == pytest.approx(covariance[first + end, first + end], rel=0.02)
@@ -59,9 +62,17 @@ def test_alignment_agrees_with_trying_every_case(seed):
     for gone in itertools.combinations(range(7), 2):
         if gone[0] <= 3:
             left = [name for place, name in enumerate(names) if place not in gone]
-            fits = (0.003 + math.exp(-((m.length_m - n.length_m) ** 2) / 0.02) for n, m in zip(left, metal, strict=True) if m)
-            priors = (names[place].exposure * 0.5 ** (noticed - place) for place, noticed in zip(gone, (3, 6), strict=True))
+            fits = (
+                0.003 + math.exp(-((m.length_m - n.length_m) ** 2) / 0.02)
+                for n, m in zip(left, metal, strict=True)
+                if m
+            )
+            priors = (
+                names[place].exposure * 0.5 ** (noticed - place) for place, noticed in zip(gone, (3, 6), strict=True)
+            )
             weights[gone] = math.prod(fits) * math.prod(priors)
     total = sum(weights.values())
-    expected = [[sum(w for gone, w in weights.items() if gone[gap] == place) / total for place in range(7)] for gap in (0, 1)]
+    expected = [
+        [sum(w for gone, w in weights.items() if gone[gap] == place) / total for place in range(7)] for gap in (0, 1)
+    ]
     assert np.array(align(names, metal, [3, 6]).gaps) == pytest.approx(np.array(expected))

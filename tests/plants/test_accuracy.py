@@ -37,7 +37,13 @@ def test_from_signals_alone_no_pipe_ships_under_a_wrong_confirmed_name(tmp_path)
 
 @pytest.mark.parametrize(
     ("scenario", "cameras", "states_pct"),
-    [("clean", False, 99), ("clean", True, 99), ("redundant-10", True, 95), ("missing-10", True, 90), ("faults", True, 90)],
+    [
+        ("clean", False, 99),
+        ("clean", True, 99),
+        ("redundant-10", True, 95),
+        ("missing-10", True, 90),
+        ("faults", True, 90),
+    ],
 )
 def test_the_bar_mill(tmp_path, scenario, cameras, states_pct):
     scores = scores_of(tmp_path, "bar-mill", scenario, 11, cameras, minutes=90)

@@ -10,7 +10,12 @@ import passline
 from passline.dsl.model import Stand
 from passline.session import Session
 
-RUNS = [("pipe-mill", "mixed", 21), ("bar-mill", "mixed", 22), ("bar-mill", "faults", 23), ("bar-mill", "missing-20", 24)]
+RUNS = [
+    ("pipe-mill", "mixed", 21),
+    ("bar-mill", "mixed", 22),
+    ("bar-mill", "faults", 23),
+    ("bar-mill", "missing-20", 24),
+]
 
 
 def pictures(name, scenario, seed):

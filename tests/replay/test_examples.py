@@ -19,7 +19,9 @@ def test_the_tutorial_runs_as_written(tmp_path, monkeypatch):
         if kind.startswith("line"):
             (tmp_path / "conveyor.line").write_text(f"{text}\n{block}".lstrip())
             text = text if kind == "line wrong" else f"{text}\n{block}".lstrip()
-        for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE) if kind == "console" else ():
+        for command, shown in (
+            re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE) if kind == "console" else ()
+        ):
             program, *arguments = shlex.split(command)
             printed = passline(*arguments).output if program == "passline" else Path(arguments[0]).read_text()
             pattern = ".*".join(map(re.escape, re.split(r"\s*\.\.\.\s*", shown.strip())))
@@ -36,7 +38,10 @@ def test_a_carrier_makes_one_round_trip_although_a_barrier_clears_under_it(tmp_p
     snapshots = [readings for repeats, *readings in script for _ in range(repeats)]
     with (tmp_path / "log.txt").open("w") as log:
         for tick, (crane, gripper, motor) in enumerate(snapshots):
-            row = {"timestamp": str(datetime(2027, 1, 4, 9) + timedelta(seconds=tick * 0.51)), "i4_light_barrier": crane}
+            row = {
+                "timestamp": str(datetime(2027, 1, 4, 9) + timedelta(seconds=tick * 0.51)),
+                "i4_light_barrier": crane,
+            }
             print(json.dumps({**row, "station": "HBW_1", "i1_light_barrier": gripper, "m1_speed": motor}), file=log)
             print(json.dumps({**row, "station": "SM_1", "i1_light_barrier": tick % 2, "m1_speed": 512}), file=log)
     passline("run", EXAMPLES / "model-factory", tmp_path / "log.txt", "--out", tmp_path / "out")

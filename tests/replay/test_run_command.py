@@ -33,10 +33,17 @@ def edited(tmp_path, source, old, new):
 def test_a_run_writes_its_four_files_and_a_summary(tmp_path):
     result = passline("run", LINE, SHIFT, "--out", tmp_path / "out", "--every", "500ms")
     assert "3 delivered" in result.stdout
-    assert sorted(file.name for file in (tmp_path / "out").iterdir()) == ["alarms.csv", "pieces.csv", "positions.csv", "run.sqlite"]
+    assert sorted(file.name for file in (tmp_path / "out").iterdir()) == [
+        "alarms.csv",
+        "pieces.csv",
+        "positions.csv",
+        "run.sqlite",
+    ]
     at_ten = [row for row in rows(tmp_path / "out" / "positions.csv") if row["time"] == "2027-01-04T06:00:10.500Z"]
     assert [(row["piece"], float(row["head_m"])) for row in at_ten] == [("billet-1", pytest.approx(4.25, abs=0.02))]
-    assert [(row["kind"], row["subject"], row["area"]) for row in rows(tmp_path / "out" / "alarms.csv")] == [("underweight", "billet-2", "belt")]
+    assert [(row["kind"], row["subject"], row["area"]) for row in rows(tmp_path / "out" / "alarms.csv")] == [
+        ("underweight", "billet-2", "belt")
+    ]
     with closing(sqlite3.connect(tmp_path / "out" / "run.sqlite")) as db:
         assert db.execute("PRAGMA user_version").fetchone() == (1,)
         assert db.execute("SELECT count(*) FROM samples").fetchone() == (len(rows(SHIFT)),)
@@ -77,14 +84,16 @@ def test_rows_a_little_out_of_order_are_sorted_and_later_ones_reported(tmp_path)
 
 
 def test_a_wrong_date_does_not_fill_the_disk(tmp_path):
-    result = passline("run", LINE, edited(tmp_path, SHIFT, "2027-01-04T06:01", "2072-01-04T06:01"), "--out", tmp_path / "out")
+    result = passline(
+        "run", LINE, edited(tmp_path, SHIFT, "2027-01-04T06:01", "2072-01-04T06:01"), "--out", tmp_path / "out"
+    )
     assert (result.exit_code, "is a date wrong?" in result.stderr) == (1, True)
 
 
 def test_a_name_stays_text_in_a_spreadsheet(tmp_path):
     passline("run", edited(tmp_path, LINE, '"billet"', r'"=1+2,\"x\""'), SHIFT, "--out", tmp_path / "out")
     for name, column in (("positions.csv", "piece"), ("pieces.csv", "piece"), ("alarms.csv", "subject")):
-        assert {row[column][:-2] for row in rows(tmp_path / "out" / name)} == {"'=1+2,\"x\""}
+        assert {row[column][:-2] for row in rows(tmp_path / "out" / name)} == {'\'=1+2,"x"'}
 
 
 def test_a_function_that_raises_is_reported_with_its_rule(tmp_path):
@@ -97,7 +106,11 @@ def test_a_function_that_raises_is_reported_with_its_rule(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(("missing.csv",), "no file or folder missing.csv"), ((SHIFT, "--every", "3m"), "give a time"), ((SHIFT, "--layers", "L4"), "give layers")],
+    [
+        (("missing.csv",), "no file or folder missing.csv"),
+        ((SHIFT, "--every", "3m"), "give a time"),
+        ((SHIFT, "--layers", "L4"), "give layers"),
+    ],
 )
 def test_wrong_arguments_are_explained(tmp_path, arguments, message):
     result = passline("run", LINE, *arguments, "--out", tmp_path / "out")
