@@ -69,6 +69,7 @@ FIELDS: dict[str, dict[str, Type]] = {
         "branched": TRUTH,
         "stalled": TRUTH,
         "adrift": TRUTH,
+        "between_slots": TRUTH,
         "missing": TRUTH,
     },
     "line": {"name": TEXT},
@@ -107,7 +108,7 @@ FIELDS: dict[str, dict[str, Type]] = {
 SETTABLE = {
     "piece": (
         *("parent", "parts", "cuts", "nominal_length", "measured_length", "measured_sd", "vacated", "track"),
-        *("state", "confidence", "identity", "fate", "stalled", "adrift", "missing"),
+        *("state", "confidence", "identity", "fate", "stalled", "adrift", "between_slots", "missing"),
     ),
     "detector": ("bypassed",),
     "transfer": ("last_name",),

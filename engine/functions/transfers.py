@@ -33,8 +33,17 @@ def next_length(world: World, transfer: Transfer) -> Metres | None:
     """Of the piece that it would take: as sent for a new one, or of the one that waits."""
     if transfer.spec.source is None:
         return _sent(world, transfer.spec.length)
-    waiting = next((piece for piece in transfer.fields["source"].pieces if waits_for(world, piece, transfer)), None)
+    waiting = _next_piece(world, transfer)
     return waiting and (waiting.body.length_m if waiting.body else waiting.length_m)
+
+
+def _next_piece(world: World, transfer: Transfer) -> Piece | None:
+    """The one that waits, or else one that may be a slot further on than it is shown."""
+    pieces, slot = transfer.fields["source"].pieces, transfer.spec.source_slot
+    waiting = next((piece for piece in pieces if waits_for(world, piece, transfer)), None)
+    if waiting or slot is None:
+        return waiting
+    return next((piece for piece in pieces if piece.fields["between_slots"] and piece.fields["slot"] == slot - 1), None)
 
 
 def _sent(world: World, value: str | float | None) -> float | None:
@@ -47,7 +56,7 @@ def _sent(world: World, value: str | float | None) -> float | None:
 def has_piece(world: World, transfer: Transfer) -> bool:
     """Whether there is a piece for it to take: one that waits, one announced and not yet come, or the next unnamed."""
     if transfer.spec.source:
-        return any(waits_for(world, piece, transfer) for piece in transfer.fields["source"].pieces)
+        return _next_piece(world, transfer) is not None
     name = announced(world, transfer)
     return transfer.spec.prefix is not None or name not in (None, transfer.fields["last_name"])
 
