@@ -62,6 +62,11 @@ def travel(world: World, machine: Detector | Table | Stand | Saw, duration: Seco
     return (drive.at(now) - drive.at(now - duration)) * rate
 
 
+def reverses(world: World, machine: Detector | Table | Stand | Saw) -> bool:
+    """Whether the drive there has ever run backwards."""
+    return world.drive_of(machine).has_reversed
+
+
 def edges_fitted(world: World, line: Line) -> float:
     """How many times a detector or a machine has anchored a piece."""
     return world.edges_fitted

@@ -88,7 +88,7 @@ def landing_tail(world: World, transfer: Transfer, length: Metres | None) -> Met
 
 def lands_over(world: World, transfer: Transfer, detector: Detector, length: Metres | None) -> bool:
     """Whether a piece of that length may cover the detector as it lands."""
-    if length is None and transfer.spec.tail is not None:
+    if length is None and landing_tail(world, transfer, None) is not None:
         length = _LONGEST_SHARE * (transfer.fields["target"].spec.end - transfer.fields["target"].spec.start)
     return _lies_over(world, transfer, detector, length, transfer.spec.tolerance)
 

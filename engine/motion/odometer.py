@@ -21,6 +21,7 @@ class Odometer:
         self.reading_m = self.time = self.speed = self._rate = 0.0
         self.direction = 0
         self.heading = 1  # the last direction that was not zero
+        self.has_reversed = False
         self.top_speed = 0.0
         self.started_m = 0.0  # the reading at which it last began to turn
         self.low, self.high = -math.inf, math.inf
@@ -145,5 +146,6 @@ class Odometer:
             self.direction = direction
             self.started_m = reading_m if direction else self.started_m
             self.heading = direction or self.heading
+            self.has_reversed |= direction < 0
         elif self.high < math.inf or self.low > -math.inf:
             self.watch(self.low, self.high)
