@@ -295,4 +295,6 @@ class Actions:
             for track in world.tracks.values():
                 for odometer in track.odometers.values():
                     odometer.see_again(world.clock.now)
+                for body in track.bodies:
+                    body.sightings = {}  # the travel since an end was seen is a guess, and measures no length
                 track.wake()

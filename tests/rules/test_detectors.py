@@ -83,6 +83,19 @@ def test_a_piece_given_up_is_found_when_its_detector_shows_it_again(start):
     assert not mill.alarms
 
 
+def test_other_metal_laid_where_a_piece_was_lifted_is_not_confirmed_as_that_piece(start):
+    mill = start(CONVEYOR)
+    mill.feed("A")
+    mill.roll(8)
+    mill.rest(5)
+    mill.lift("A")
+    mill.rest(60)
+    mill.lay("B", "entry", head=11)
+    mill.rest(3)
+    mill.roll(12)
+    assert mill.only_piece.identity != "confirmed"
+
+
 @relies_on("picture_disagrees", "covering_means_stranger")
 def test_metal_without_a_record_gets_a_placeholder_and_a_hold(start):
     mill = start(CONVEYOR)

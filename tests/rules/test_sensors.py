@@ -89,6 +89,33 @@ def test_a_piece_that_only_a_stuck_detector_brought_is_retracted(start):
     assert mill.alarms == [("sensor", "D2")]
 
 
+@relies_on("landing_is_not_shown")
+def test_a_dead_detector_under_the_landing_mark_is_reported(start):
+    mill = start(CONVEYOR)
+    for count in range(30):
+        send_through(mill, f"N{count}")
+    mill.stick(D1=False)
+    for name in "ABC":
+        send_through(mill, name)
+    assert mill.alarms == [("sensor", "D1")]
+    assert mill.fates["C"] == "shipped"
+
+
+@relies_on("covering_outlasts_pieces")
+def test_a_detector_that_sticks_as_its_piece_leaves_is_reported(start):
+    mill = start(CONVEYOR)
+    for count in range(30):
+        send_through(mill, f"N{count}")
+    mill.feed("A")
+    mill.roll(8)
+    mill.rest(3)
+    mill.glitch(0.2, D2=False)
+    mill.stick(D2=True)
+    mill.roll(5)
+    mill.rest(65)
+    assert mill.alarms == [("sensor", "D2")]
+
+
 @relies_on("guess_does_not_arrive", "announced_piece_is_still_to_come")
 def test_a_retracted_piece_can_still_come_under_its_own_name(start):
     mill = start(CONVEYOR)

@@ -1,7 +1,7 @@
 """Whether a transfer has happened, and which piece it took."""
 
 from rules.claims import relies_on
-from rules.plants import BUNDLER, CONVEYOR, FURNACE, PULSED_FURNACE, SAW, TIPPER
+from rules.plants import BUNDLER, CONVEYOR, FURNACE, PULSED_FURNACE, SAW, TIPPER, TWO_LANES
 from rules.stories import charge, give_clean_pulses, heat, heat_and_send_on, queue_up, send_through
 
 
@@ -182,3 +182,16 @@ def test_a_whole_pulse_outweighs_a_dead_detector_but_leaves_a_doubt(start):
     mill.feed("A")
     assert not mill.errors()
     assert mill.identities == {"A": "inferred"}
+
+
+def test_a_pulse_takes_the_piece_in_the_last_slot_and_not_an_older_guess(start):
+    mill = start(TWO_LANES)
+    charge(mill, "A")
+    mill.step("furnace")
+    charge(mill, "B")
+    mill.step("furnace")
+    with mill.unsent("DISCHARGE"):
+        mill.transfer("discharge")
+    mill.step("furnace")
+    mill.transfer("divert")
+    assert mill["B"].area == "siding"
