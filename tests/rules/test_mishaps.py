@@ -1,7 +1,7 @@
 """Pieces that stall, and pieces that are lifted off."""
 
 from rules.claims import relies_on
-from rules.plants import BUNDLER, CONVEYOR, FURNACE, STAND, STRICT, TIPPER
+from rules.plants import BUNDLER, CONVEYOR, FURNACE, SAW, STAND, STRICT, TIPPER
 from rules.stories import give_clean_pulses, heat, queue_up
 
 FORGETFUL = CONVEYOR + "setting missing_kept = 200 s\n"
@@ -211,3 +211,14 @@ def test_a_piece_lifted_on_the_move_is_given_up_in_the_end(start):
     mill.roll(80)
     assert not mill.errors()
     assert mill.alarms == [("removed", "A")]
+
+
+def test_a_bar_under_the_saw_is_not_taken_for_lifted_when_its_detector_fails(start):
+    mill = start(SAW)
+    mill.feed("A", length=4.01, parts=2)
+    mill.roll(12)
+    mill.rest(3)
+    mill.stick(D2=False)
+    mill.cut()
+    assert mill.names == ["A.1", "A.2"]
+    assert ("removed", "A") not in mill.raised
