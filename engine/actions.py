@@ -229,7 +229,7 @@ class Actions:
 
     def lift(self, piece: Piece) -> None:
         if piece.fields["area"]:
-            placing.lift(self.world, piece, self.world.clock.now)
+            placing.lift(self.world, piece, self.event.time)
             self.world.record("lifted", piece)
 
     def loosen(self, piece: Piece, within_m: float) -> None:
