@@ -24,6 +24,9 @@ _FLOAT, _INTEGER, _STRING = int(CLIPSType.FLOAT), int(CLIPSType.INTEGER), int(CL
 _FIXED_KINDS = frozenset((type(None), bool, Piece, Line, *MACHINES.values()))
 _CALLBACK = "void(Environment *, UDFContext *, UDFValue *)"
 _ANY_NUMBER_OF_ARGUMENTS = 65535
+# Looked up once, since they are used for every value that crosses.
+_reset, _append, _run, _NO_ERROR = lib.FCBReset, lib.FCBAppend, lib.FCBCall, lib.FCBE_NO_ERROR
+_create_float, _count_arguments = lib.CreateFloat, lib.UDFArgumentCount
 
 
 class BridgeError(RuntimeError):
@@ -97,22 +100,22 @@ class Bridge:
 
     def _call(self, function: bytes, pointers: Iterable[Any]) -> None:
         builder, argument = self._builder, self._argument
-        lib.FCBReset(builder)
+        _reset(builder)
         for argument.value in pointers:
-            lib.FCBAppend(builder, argument)
-        if lib.FCBCall(builder, function, self._result) != lib.FCBE_NO_ERROR:
+            _append(builder, argument)
+        if _run(builder, function, self._result) != _NO_ERROR:
             raise BridgeError(f"{function.decode()} failed")
 
     def _pointer(self, value: Any) -> Any:
         kind = type(value)
         if kind is float:
-            return lib.CreateFloat(self._environment, value)
+            return _create_float(self._environment, value)
         if kind in _FIXED_KINDS:
             return self._pointers.get(value, self._nil)  # a piece that has ended is unknown
         if kind is str:
             return lib.CreateString(self._environment, value.encode(errors="replace"))
         if isinstance(value, int | float):
-            return lib.CreateFloat(self._environment, float(value))
+            return _create_float(self._environment, float(value))
         self._tickets.append(value)
         return lib.CreateInteger(self._environment, len(self._tickets) - 1)
 
@@ -125,7 +128,7 @@ class Bridge:
 
         def call(_: Any, context: Any, result: Any) -> None:
             value, meanings, values = spare.pop() if spare else ffi.new("UDFValue *"), self._meanings, []
-            count = lib.UDFArgumentCount(context)
+            count = _count_arguments(context)
             next_argument(context, ANY_TYPE_BITS, value)
             stage = value.integerValue.contents
             for _ in range(count - 1):
