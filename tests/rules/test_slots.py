@@ -117,13 +117,25 @@ def test_a_piece_that_steps_off_where_there_is_no_transfer_has_left(start):
 @relies_on("lost_loading_pulse")
 def test_a_charge_that_neither_pulse_nor_detector_shows_is_inferred_from_the_step(start):
     mill = start(FURNACE)
-    mill.stick(D4=False)
     mill.step("furnace")
     queue_up(mill, "A", stand_for=6)
+    mill.transfer("charge")
+    mill.step("furnace")
+    mill.stick(D4=False)
+    queue_up(mill, "B", stand_for=6)
     mill.transfer("charge", pulse=0)
     mill.step("furnace")
     assert not mill.errors()
-    assert mill.identities == {"A": "inferred"}
+    assert mill.identities == {"A": "confirmed", "B": "inferred"}
+
+
+def test_no_charge_is_inferred_from_a_step_until_steps_are_known_to_follow_charges(start):
+    mill = start(FURNACE)
+    mill.stick(D4=False)
+    mill.step("furnace")
+    queue_up(mill, "A", stand_for=8)
+    mill.step("furnace")
+    assert not mill.errors()
 
 
 @relies_on("pulse_is_refuted", "step_upholds_refuted_pulse")
