@@ -34,7 +34,9 @@ def next_length(world: World, transfer: Transfer) -> Metres | None:
     if transfer.spec.source is None:
         return _sent(world, transfer.spec.length)
     waiting = _next_piece(world, transfer)
-    return waiting and (waiting.body.length_m if waiting.body else waiting.length_m)
+    if waiting is None:
+        return None
+    return waiting.body.length_m if waiting.body else waiting.length_m
 
 
 def _next_piece(world: World, transfer: Transfer) -> Piece | None:
