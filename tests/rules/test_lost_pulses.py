@@ -2,7 +2,7 @@
 
 from rules.claims import relies_on
 from rules.plants import CONVEYOR, SAW, TWO_LANES
-from rules.stories import heat
+from rules.stories import charge, heat
 
 
 @relies_on("covering_means_transfer", "witness_closes_branch")
@@ -38,6 +38,21 @@ def test_a_piece_guessed_into_the_wrong_lane_is_moved_to_the_right_one(start):
     mill.roll(8, "L2")
     assert not mill.errors()
     assert not mill.raised
+
+
+def test_the_piece_that_waits_next_is_not_taken_for_one_guessed_into_the_wrong_lane(start):
+    mill = start(TWO_LANES)
+    charge(mill, "A")
+    mill.step("furnace")
+    charge(mill, "B")
+    mill.step("furnace")
+    mill.rest(1)
+    mill.transfer("divert", pulse=0)
+    mill.roll(1, "L1")
+    with mill.unsent("L2_SPEED"):
+        mill.step("furnace")
+        mill.roll(9, "L2")
+    assert (mill["A"].area, mill["B"].area) == ("siding", "furnace")
 
 
 @relies_on("covering_after_gap_means_transfer")
