@@ -45,7 +45,7 @@ def test_rule_core_refuses_engines_that_disagree(imported):
 
 
 def test_replay_times_its_commands_and_stops_at_one_that_fails(imported, tmp_path):
-    replay = imported("replay")
+    replay = imported("replay_time")
     simulate(passline.load("pipe-mill").plant, minutes=1).write(tmp_path)
     commands = replay.commands_for(tmp_path / "recording", tmp_path / "absent.py")
 

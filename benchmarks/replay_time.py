@@ -1,6 +1,6 @@
 """The wall time of `passline run pipe-mill` against that of a baseline tracker, on the same recording.
 
-    python benchmarks/replay.py RECORDING_FOLDER BASELINE_SCRIPT
+    python benchmarks/replay_time.py RECORDING_FOLDER BASELINE_SCRIPT
 
 The baseline is called as `python BASELINE_SCRIPT RECORDING_FOLDER OUT`. Whole commands are timed, from start to exit,
 and take turns, so that a change in the machine's load falls on all of them.
