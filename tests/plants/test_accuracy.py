@@ -51,3 +51,9 @@ def test_the_bar_mill(tmp_path, scenario, cameras, states_pct):
     assert scores.sar_pct >= states_pct
     assert scores.error_p50_cm <= 2
     assert scores.wrong_in_last_area == 0
+
+
+def test_a_track_that_leaves_with_the_front_of_a_cut_bar_is_handed_to_it(tmp_path):
+    scores = scores_of(tmp_path, "bar-mill", "clean", 301, True, minutes=90)
+    assert scores.sar_pct == 100
+    assert scores.wrong_while_confirmed == 0
