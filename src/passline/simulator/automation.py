@@ -79,7 +79,7 @@ class Automation:
                 slots.pieces.insert(0, slots.pieces.pop())
                 self.floor.pulse(area.signal, min(_PULSE_S, rest_s / 2))
                 if area.counter:
-                    self.floor.panel.counts[area.counter] += 1
+                    self.floor.panel.count(area.counter)
 
     def _await_turn(self, transfer: Transfer, piece: Piece) -> Sequence:
         yield self.settings.draw(transfer, "wait")

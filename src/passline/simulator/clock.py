@@ -23,11 +23,10 @@ class Clock:
 
     def run_sequences(self) -> None:
         """Sleepers go first, so that what they open for an instant is seen by those that watch."""
-        due = []
+        due, self._watching, woken = self._watching, [], 0
         while self._sleeping and self._sleeping[0][0] <= self.now_ms:
-            due.append(heappop(self._sleeping)[2])
-        due += self._watching
-        self._watching = []
+            due.insert(woken, heappop(self._sleeping)[2])
+            woken += 1
         for sequence in due:
             sleep_s = next(sequence, -1.0)
             if sleep_s is None:
@@ -39,8 +38,8 @@ class Clock:
     def step(self, calm_s: float) -> float:
         """Moves on by up to `calm_s`, in whole ticks, stopping for samples and sleepers. Returns the seconds."""
         step_ms = SAMPLE_MS - self.now_ms % SAMPLE_MS
-        if self._sleeping:
-            step_ms = min(step_ms, self._sleeping[0][0] - self.now_ms)
+        if self._sleeping and self._sleeping[0][0] < self.now_ms + step_ms:
+            step_ms = self._sleeping[0][0] - self.now_ms
         if calm_s * 1000 < step_ms:
             step_ms = max(1, int(calm_s * 1000 / self.tick_ms)) * self.tick_ms
         self.now_ms += step_ms

@@ -5,12 +5,13 @@ from random import Random
 from passline.dsl.model import Area, Detector, Drive, Level, Plant, Saw, Stand, Table, Transfer
 from passline.simulator.clock import Clock, Sequence
 from passline.simulator.mechanics import Piece, Rollers, Rolls, Runway, Slots
-from passline.simulator.motors import Motor
+from passline.simulator.motors import Motor, turn
 from passline.simulator.panel import Panel
 from passline.simulator.records import Anomaly, Fate, Position, epoch_s
 from passline.simulator.settings import Settings
 
 _GRIP_SPREAD = 0.003
+_CAUTION = 0.95  # a table may run faster than its motor says
 _STEPS_BEFORE_WRAPPING = 60  # the first counter starts this near its wrap, so that short runs see one
 
 
@@ -90,13 +91,15 @@ class Floor:
         self.anomalies.append(Anomaly(epoch_s(now_ms), epoch_s(now_ms + round(lasting_s * 1000)), kind, piece.name))
 
     def step(self) -> None:
-        busy = [runway for runway in self.runways.values() if runway.pieces]
-        step_s = self.clock.step(min([runway.calm_s() for runway in busy], default=1.0))
-        for motor in self.motors.values():
-            if motor.target or motor.travel_m:
-                motor.advance(step_s)
-        for runway in busy:
-            runway.advance()
+        runways, calm_s = self.runways.values(), 1.0
+        for runway in runways:
+            if runway.pieces:
+                calm_s = runway.calm_s(calm_s)
+        for motor in turn(self.motors.values(), self.clock.step(calm_s * _CAUTION)):
+            self.panel.stir(motor.drive.signal)
+        for runway in runways:
+            if runway.pieces:
+                runway.advance()
         self.clock.run_sequences()
         self.panel.read()
 

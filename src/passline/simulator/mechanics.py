@@ -83,30 +83,32 @@ class Runway:
         self.pieces.remove(piece)
         self.survey()
 
-    def calm_s(self) -> float:
+    def calm_s(self, at_most_s: float) -> float:
         """For how long no piece can meet anything."""
-        calm_s, limit_m = inf, self.end_stop_m
+        calm_s, limit_m = at_most_s, self.end_stop_m
         for piece in self.pieces:
             motor = piece.rolls[-1].motor if piece.rolls else self.tables[piece.table].motor
-            speed = motor.speed if abs(motor.speed) > abs(motor.target) else motor.target
-            if speed < 0:
+            speed = motor.speed
+            if speed != motor.target and abs(speed) <= abs(motor.target):
+                speed = motor.target
+            if speed < 0.0:
                 calm_s = min(calm_s, piece.clear_behind_m / -speed)
-            elif speed and piece.head_m < limit_m and not piece.jammed:
-                calm_s = min(calm_s, piece.clear_ahead_m / speed)
+            elif speed and piece.head_m < limit_m and not piece.jammed and piece.clear_ahead_m / speed < calm_s:
+                calm_s = piece.clear_ahead_m / speed
             limit_m = piece.tail_m
-        return calm_s * 0.95  # a table may run faster than its motor says
+        return calm_s
 
     def advance(self) -> None:
         """Moves each piece as far as its motor went in the last step."""
         limit_m, met = self.end_stop_m, False
         for piece in self.pieces:
             step_m = self._roll(piece) if piece.rolls else self._carry(piece, limit_m)
-            if step_m > 0:
+            if step_m > 0.0:
                 piece.clear_ahead_m -= step_m
-                met = met or piece.clear_ahead_m <= 0
-            elif step_m < 0:
+                met = met or piece.clear_ahead_m <= 0.0
+            elif step_m < 0.0:
                 piece.clear_behind_m += step_m
-                met = met or piece.clear_behind_m <= 0
+                met = met or piece.clear_behind_m <= 0.0
             limit_m = piece.tail_m
         if met:
             self.survey()
@@ -116,12 +118,14 @@ class Runway:
         step_m = rollers.motor.travel_m * rollers.gain * piece.grip
         if not step_m or piece.jammed:
             return 0.0
-        if step_m < 0:
+        if step_m < 0.0:
             behind = self.pieces[self.pieces.index(piece) + 1 :]
             step_m = min(0.0, max(step_m, (behind[0].head_m if behind else self.back_stop_m) - piece.tail_m))
+        elif piece.head_m >= limit_m:
+            return 0.0
         elif piece.head_m + step_m >= limit_m:
-            step_m = max(0.0, limit_m - piece.head_m)
-            piece.head_m, piece.tail_m = max(limit_m, piece.head_m), piece.tail_m + step_m
+            step_m = limit_m - piece.head_m
+            piece.head_m, piece.tail_m = limit_m, piece.tail_m + step_m
             return step_m
         piece.head_m += step_m
         piece.tail_m += step_m
@@ -136,7 +140,7 @@ class Runway:
             head_step_m /= piece.passes[last].elongation
         piece.head_m += head_step_m
         piece.tail_m += tail_step_m
-        return max(head_step_m, tail_step_m, key=abs)
+        return head_step_m if abs(head_step_m) >= abs(tail_step_m) else tail_step_m
 
     def survey(self) -> None:
         """Brings stands, detectors and each piece's clear way up to date."""

@@ -1,5 +1,6 @@
 """Motors. Their speeds are those of a piece at the drive's stated ratio, in m/s."""
 
+from collections.abc import Iterable
 from math import copysign, inf
 
 from passline.dsl.model import Drive
@@ -25,7 +26,7 @@ class Motor:
             speed = min(offered, key=lambda offer: abs(offer - speed), default=0.0)
         self.target = speed
 
-    def advance(self, step_s: float) -> None:
+    def ramp(self, step_s: float) -> None:
         change = self.target - self.speed
         ramp_s = abs(change) / self.acceleration
         if ramp_s <= step_s:
@@ -35,7 +36,6 @@ class Motor:
             gained = copysign(self.acceleration * step_s, change)
             self.travel_m = (self.speed + gained / 2) * step_s
             self.speed += gained
-        self.odometer_m += self.travel_m
 
     def has_room(self, piece: object) -> bool:
         return len(self.holders) < (self.queue or 1) or piece in self.holders
@@ -48,3 +48,17 @@ class Motor:
         if piece in self.holders:
             self.holders.remove(piece)
             self.command(0.0)
+
+
+def turn(motors: Iterable[Motor], step_s: float) -> list[Motor]:
+    """Runs them all for one step, and gives those whose speed has changed."""
+    changed = []
+    for motor in motors:
+        if motor.target or motor.travel_m:
+            if motor.speed == motor.target:
+                motor.travel_m = motor.speed * step_s
+            else:
+                motor.ramp(step_s)
+                changed.append(motor)
+            motor.odometer_m += motor.travel_m
+    return changed

@@ -31,6 +31,8 @@ class Panel:
         self._scan_ms = max(1, round(plant.scan_s * 1000))
         self._levels: dict[str, float] = {}
         self._meters: dict[str, Meter] = {}
+        self._stirred: set[str] = set()  # the meters that may have news
+        self._encoders: list[str] = []  # these always may
         self._commands: dict[Motor, float | None] = {}
         self._heartbeats = {link.heartbeat: round(link.period * 1000) for link in plant.each(Link)}
         self._beats = dict.fromkeys(self._heartbeats, 0)
@@ -47,11 +49,16 @@ class Panel:
 
     def switch(self, level: Level | None, on: bool, load: float = 0.0) -> None:
         """`load` is what an analog signal reads while it is on, if not well clear of its threshold."""
-        if level is None or on == self.is_on(level):
+        if level is None or on == bool(self._levels[level.signal]):
             return
         self._levels[level.signal] = on * (load or _high(level))
         if level.signal in self.resting:
             self.edges.append((self._next_scan_ms(), level.signal, int(on != level.inverted)))
+        else:
+            self.stir(level.signal)
+
+    def stir(self, name: str) -> None:
+        self._stirred.add(name)
 
     def is_on(self, level: Level | None) -> bool:
         return level is not None and self._levels[level.signal] != 0
@@ -60,12 +67,17 @@ class Panel:
         self.counts[name] = first
         self._meters[name] = _on_change(lambda: self.counts[name] % round(wrap) if wrap else self.counts[name])
 
+    def count(self, name: str) -> None:
+        self.counts[name] += 1
+        self.stir(name)
+
     def add_motor(self, motor: Motor) -> None:
         signal = self._plant.signals[motor.drive.signal]
         if motor.drive.kind == "speed":
             self._meters[signal.name] = self._tachometer(signal, motor)
         elif motor.drive.kind == "encoder":
             self._meters[signal.name] = self._encoder(motor)
+            self._encoders.append(signal.name)
         else:
             self._commands[motor] = None
             self._meters[signal.name] = lambda due: _command(motor) if due else None
@@ -92,9 +104,11 @@ class Panel:
         if now_ms % SAMPLE_MS or not now_ms:
             return
         due = now_ms % 1000 == 0 or now_ms == SAMPLE_MS
-        for name, meter in self._meters.items():
-            if (value := meter(due)) is not None:
-                self.readings.append((now_ms, name, value))
+        if due or self._stirred:
+            for name, meter in self._meters.items():
+                if (due or name in self._stirred) and (value := meter(due)) is not None:
+                    self.readings.append((now_ms, name, value))
+            self._stirred = set(self._encoders)
         for name, period_ms in self._heartbeats.items():
             if (beats := now_ms // period_ms) != self._beats[name]:
                 self._beats[name] = beats

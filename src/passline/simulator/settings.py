@@ -78,6 +78,7 @@ class Settings:
     def __init__(self, plant: Plant, random: Random) -> None:
         self._given = plant.simulation
         self._random = random
+        self._bounds: dict[tuple[str, str], tuple[float, float]] = {}
 
     def _values(self, item: Equipment, key: str) -> tuple[float | str, ...]:
         for owner in (item.name, "line"):
@@ -85,12 +86,15 @@ class Settings:
                 return given.values
         return KEYS[type(item)][key].default
 
-    def bounds(self, item: Equipment, key: str, otherwise: float = 0.0) -> tuple[float, float]:
-        values = self._values(item, key) or (otherwise,)
-        return float(values[0]), float(values[-1])
+    def bounds(self, item: Equipment, key: str) -> tuple[float, float]:
+        """Zero where the key has no default and is not given."""
+        if (item.name, key) not in self._bounds:
+            values = self._values(item, key) or (0.0,)
+            self._bounds[item.name, key] = float(values[0]), float(values[-1])
+        return self._bounds[item.name, key]
 
-    def draw(self, item: Equipment, key: str, otherwise: float = 0.0) -> float:
-        low, high = self.bounds(item, key, otherwise)
+    def draw(self, item: Equipment, key: str) -> float:
+        low, high = self.bounds(item, key)
         return low if low == high else self._random.uniform(low, high)
 
     def count(self, item: Equipment, key: str) -> int:

@@ -1,7 +1,9 @@
 """Runs a plant, a minute at a time."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from math import isfinite
 from operator import attrgetter
 from os import PathLike
@@ -19,6 +21,7 @@ from passline.simulator.scenarios import SCENARIOS, Outage, Scenario, plan_outag
 from passline.simulator.settings import check_settings
 
 _STRETCH_MS = 60_000
+_by_time = attrgetter("time")
 
 
 @dataclass(frozen=True)
@@ -88,18 +91,22 @@ class _Run:
 
     def until(self, end_ms: int) -> Stretch:
         floor, clock, stretch = self._floor, self._floor.clock, Stretch()
+        lenses = list(self._lenses.values())
         self._begin_outages(end_ms)
         while clock.now_ms < end_ms:
             floor.step()
             if clock.now_ms % FRAME_MS == 0:
-                self._frames += filter(None, [lens.shoot(clock.now_ms) for lens in self._lenses.values()])
+                for lens in lenses:
+                    lens.shoot(clock.now_ms)
                 if clock.now_ms % 1000 == 0:
                     stretch.positions += floor.positions()
         entries = self._logger.collect(end_ms)
         stretch.samples = [(START_S + time_ms / 1000, name, value) for time_ms, name, value in entries]
-        end = epoch_s(end_ms)
-        stretch.frames = sorted((frame for frame in self._frames if frame.time <= end), key=attrgetter("time"))
-        self._frames = [frame for frame in self._frames if frame.time > end]
+        # Of frames with one stamp, that of the camera with the longest delay was shot first.
+        shot = (lens.develop() for lens in sorted(lenses, key=lambda lens: -lens.delay_ms))
+        frames = sorted(chain(self._frames, *shot), key=_by_time)
+        due = bisect_right(frames, epoch_s(end_ms), key=_by_time)
+        stretch.frames, self._frames = frames[:due], frames[due:]
         stretch.anomalies, floor.anomalies = sorted(floor.anomalies), []
         stretch.fates, floor.fates = floor.fates, []
         return stretch
