@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 
 from passline.dsl.signatures import Metres, MetresPerSecond, Seconds
-from passline.engine.cameras import GONE, THERE, Sighting
+from passline.engine.cameras import GONE, THERE
 from passline.engine.functions.beliefs import Evidence, Testimony
 from passline.engine.motion.fixes import Fix, Look
+from passline.engine.sightings import Sighting
 from passline.engine.things import Camera, Piece
 from passline.engine.world import World
 from passline.fusion import voting

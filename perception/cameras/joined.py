@@ -2,11 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
+from math import inf
 
 from passline.perception.tracking.piece import Span
 
 _SHORT_M, _LONG_M = 0.3, 0.45  # how far its length may be from theirs: a detector joins boxes across a small gap too
 _FURTHEST_M = 2.0  # from where they were last reckoned to be
+
+
+def shortest_joined_m(known: Sequence[tuple[float, float]]) -> float:
+    """No shorter box can be parted."""
+    pairs_m = [rear[1] - rear[0] + front[1] - front[0] for rear, front in pairwise(known)]
+    return min(pairs_m, default=inf) - _SHORT_M
 
 
 def parted(span: Span, known: Sequence[tuple[float, float]]) -> list[Span] | None:

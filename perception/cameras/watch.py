@@ -7,7 +7,7 @@ from itertools import count
 from math import inf, isfinite, sqrt
 
 from passline.perception.cameras.calibration import Calibration, CalibrationError
-from passline.perception.cameras.joined import parted
+from passline.perception.cameras.joined import parted, shortest_joined_m
 from passline.perception.cameras.projection import Lane, LaneProjection
 from passline.perception.cameras.views import LaneView, Sighting
 from passline.perception.tracking.lane import LaneTracker
@@ -58,13 +58,13 @@ class _LaneWatch:
         self.spans: list[Span] = []
         self.neighbours: list[_LaneWatch] = []
         self.known: Sequence[tuple[float, float]] = ()
-        self.shortest_pair_m = inf
+        self.shortest_joined_m = inf
         self._joined_frames = 0
         self._numbers = numbers
 
     def part_joined(self, spans: list[Span]) -> list[Span]:
         """The tracker rides out boxes that join for a moment, but not a detector that never tells a queue apart."""
-        parts = [parted(s, self.known) if s.head_m - s.tail_m > self.shortest_pair_m else None for s in spans]
+        parts = [parted(s, self.known) if s.head_m - s.tail_m > self.shortest_joined_m else None for s in spans]
         self._joined_frames = self._joined_frames + 1 if any(parts) else 0
         if self._joined_frames < _JOINED_FRAMES:
             return spans
@@ -195,7 +195,7 @@ class CameraNetwork:
         for lane in self._cameras[camera].lanes:
             if lane.area == area:
                 lane.known = known if len(known) > 1 else ()
-                lane.shortest_pair_m = 1.5 * min((head_m - tail_m for tail_m, head_m in known), default=inf)
+                lane.shortest_joined_m = shortest_joined_m(known) if lane.known else inf
 
     def frame(
         self,

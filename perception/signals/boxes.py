@@ -1,7 +1,7 @@
 """Streams a camera's recorded boxes, a frame at a time."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -61,8 +61,7 @@ class BoxReader(MergedSources):
         super().__init__([Source(table, self._selection, file_format)], chunk_bytes)
 
     def __iter__(self) -> Iterator[Frame]:
-        for ((source, timed),) in self._spans():
-            yield from self._frames(source, timed)
+        return chain.from_iterable(self._frames(source, timed) for ((source, timed),) in self._spans())
 
     def _frames(self, source: Source, timed: TimedRows) -> Iterator[Frame]:
         numbers = self._numbers(source, timed.rows)
