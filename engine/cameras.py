@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -41,7 +41,6 @@ class _WatchedLane:
     camera: Camera
     track: Track
     spec: Lane
-    resting: dict[int, tuple[float, int]] = field(default_factory=dict)  # by track: its head, and for how many views
 
     def delay_s(self) -> float:
         return self.camera.spec.delay + self.track.shared.mean.item(self.track.delays[self.camera])
@@ -62,6 +61,7 @@ class CameraWatch:
         self._silent: set[Camera] = set()
         self.troubles: dict[str, str | None] = {}  # by name, why a camera's frames are being withheld
         self._misfits: dict[tuple[Camera, Area], tuple[float, int]] = {}  # of lengths, beyond noise: mean and count
+        self._resting: dict[tuple[Camera, Area], dict[int, tuple[float, int]]] = {}
         self._lanes = {
             (camera.name, lane.area): _WatchedLane(camera, world.tracks[area], lane)
             for camera in cameras
@@ -132,14 +132,15 @@ class CameraWatch:
         found = {seen.track: seen for seen in tracked if seen.seen}
         bodies = world.settled(track).bodies
         owners = {int(number): body for body in bodies if (number := body.piece.fields["track"]) is not None}
-        was_resting, lane.resting = lane.resting, {}
+        was_resting = self._resting.get(key, {})
+        resting = self._resting[key] = {}
         for number, seen in found.items():
             self.hit_rates[eye] = arbitrate(self.hit_rates[eye], seen.seen / frames, memory=0.99)
             if body := owners.get(number):
                 self._learn_bias(key, seen, body)
                 head_m, views = was_resting.get(number, (math.inf, 0))
                 views = views + 1 if abs(body.ends[HEAD] - head_m) < 0.01 else 0
-                lane.resting[number] = (body.ends[HEAD], views)
+                resting[number] = (body.ends[HEAD], views)
                 if views >= _VIEWS_OF_A_RESTING_PIECE and _is_as_pictured(seen, lane.spec, body):
                     continue
             self._report(Sighting(eye, track, lane.spec, time, delay_s, seen, bias_m), body)
