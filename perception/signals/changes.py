@@ -19,12 +19,12 @@ def worth_keeping(times_us: Ints, differs: Mask) -> Ints:
 
     The end counts as a change, since the next chunk may begin with one. So no state passes between chunks.
     """
-    changes = np.flatnonzero(differs) + 1
+    changes = differs.nonzero()[0] + 1
     if len(changes) == len(differs):
         return np.arange(len(times_us))
-    before = np.append(np.searchsorted(times_us, times_us[changes]), len(times_us)) - 1
+    before = np.concatenate([times_us.searchsorted(times_us[changes]), [len(times_us)]]) - 1
     before = before[before >= 0]
-    before_that = np.searchsorted(times_us, times_us[before]) - 1
+    before_that = times_us.searchsorted(times_us[before]) - 1
     keep = np.zeros(len(times_us), bool)
     keep[0] = keep[changes] = keep[before] = keep[before_that[before_that >= 0]] = True
-    return np.flatnonzero(keep)
+    return keep.nonzero()[0]

@@ -1,6 +1,7 @@
 """Bounds that keep memory flat whatever a file holds."""
 
-CHUNK_BYTES = 4 << 20
+CHUNK_BYTES = 2 << 20
+"""Larger chunks are no quicker, and the allocator keeps more of them the longer a file is."""
 CHUNK_BYTES_A_COLUMN = 1 << 18
 """A file with few columns has smaller chunks, since nearly every row of it becomes a sample."""
 SEARCH_BYTES = 1 << 18

@@ -21,8 +21,8 @@ def csv_chunks(found: Survey) -> Iterator[bytes]:
     yield b"time,tag,value\n"
     for shares in SignalReader(found.paths, tags, with_a_zone(found.declared), chunk_bytes=_CHUNK_BYTES).shares():
         parts = [share for shares_of_tag in shares.values() for share in shares_of_tag]
-        times_us = np.concatenate([part.timed.times_us[part.series.rows] for part in parts])
-        order = np.lexsort((np.concatenate([part.ranks(part.series.rows) for part in parts]), times_us))
+        times_us = np.concatenate([part.times_us for part in parts])
+        order = np.lexsort((np.concatenate([part.ranks for part in parts]), times_us))
         signals = np.repeat([part.series.signal for part in parts], [len(part.series.rows) for part in parts])
         values = pa.concat_arrays([_values(part, tags[part.series.signal]) for part in parts])
         stamps = iso_times(times_us[order], found.lacks_zone)

@@ -4,9 +4,11 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from passline.dsl.units import find_unit
+from passline.perception.signals import limits
 from passline.perception.signals.spec import RecordingError
 
 TIME = (
@@ -23,6 +25,7 @@ QUALITY = ("quality", "qualitycode", "statuscode", "status", "validity", "datain
 DOUBT = ("questionable",)
 
 
+@lru_cache(limits.COLUMNS)
 def plain(name: str) -> str:
     """A column's name without letter case and punctuation: `Time_Stamp` is `timestamp`."""
     return "".join(filter(str.isalnum, name.casefold()))
@@ -31,6 +34,11 @@ def plain(name: str) -> str:
 def composed(name: str) -> str:
     """Some programs save a letter and its accent as one character, and some as two."""
     return unicodedata.normalize("NFC", name.strip())
+
+
+@lru_cache(limits.COLUMNS)
+def _folded(name: str) -> str:
+    return composed(name).casefold()
 
 
 def split_unit(name: str) -> tuple[str, str]:
@@ -52,18 +60,21 @@ class Header:
         self._path = path
         self._alike: dict[str, list[str]] = {}
         for column in columns:
-            self._alike.setdefault(composed(column).casefold(), []).append(column)
+            self._alike.setdefault(_folded(column), []).append(column)
         self._aliased: dict[str, list[str]] = {}
         for alias, column in aliases:
-            self._aliased.setdefault(composed(alias).casefold(), []).append(column)
+            self._aliased.setdefault(_folded(alias), []).append(column)
 
     def find(self, name: str, taken: Collection[str] = ()) -> str | None:
         """`taken` are names that mean something else, so they match only as spelled."""
-        alike = self._alike.get(composed(name).casefold(), [])
+        folded = _folded(name)
+        if folded not in self._alike and folded not in self._aliased:
+            return None
+        alike = self._alike.get(folded, [])
         found = [column for column in alike if column == name] or [column for column in alike if column not in taken]
         if len(found) > 1:
             raise RecordingError(f'{self._path}: {len(found)} columns are named "{name}". Rename all but one.')
-        found = found or self._aliased.get(composed(name).casefold(), [])
+        found = found or self._aliased.get(folded, [])
         if len(found) > 1:
             raise RecordingError(
                 f'{self._path}: "{name}" could be any of {listed(found)}. Use one of those as the tag.'

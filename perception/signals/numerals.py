@@ -6,7 +6,18 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from passline.perception.signals.arrow import Cells, Floats, as_text, distinct, is_text, pa, pc
+from passline.perception.signals.arrow import (
+    Cells,
+    Floats,
+    as_text,
+    empty_for_null,
+    is_text,
+    mask,
+    pa,
+    pc,
+    take,
+    to_numpy,
+)
 from passline.perception.signals.names import quoted
 from passline.perception.signals.rows import BadCell
 from passline.perception.signals.spec import DecimalMark
@@ -66,17 +77,25 @@ class Numerals:
         if not is_text(cells) and not pa.types.is_float32(cells.type) and not pa.types.is_timestamp(cells.type):
             return _finite(cells.cast(pa.float64(), safe=False))
         # By way of text, a float32 0.1 stays 0.1.
-        numbers = self._read_in_bulk(as_text(cells))
-        if numbers is not None:
-            return numbers
-        texts, codes = distinct(cells)
-        known = np.empty(len(texts))
-        for code, text in enumerate(texts):
+        cells = as_text(cells)
+        numbers = self._read_in_bulk(cells)
+        return self._read_spellings(cells, words) if numbers is None else numbers
+
+    def _read_spellings(self, cells: Cells, words: dict[str, float] | None) -> Floats:
+        """A few words among the cells must not make all the numerals go one by one."""
+        encoded = empty_for_null(cells).dictionary_encode()
+        spellings, codes = encoded.dictionary, to_numpy(encoded.indices, np.int32)
+        known, left = np.empty(len(spellings)), np.arange(len(spellings))
+        starts_as_numeral = pc.match_substring_regex(spellings, "^-?[0-9]")
+        if (numbers := self._read_in_bulk(spellings.filter(starts_as_numeral))) is not None:
+            is_read = mask(starts_as_numeral)
+            known[is_read], left = numbers, left[~is_read]
+        for code, text in zip(left.tolist(), take(spellings, left).to_pylist(), strict=True):
             try:
                 known[code] = words[text.lower()] if words and text.lower() in words else self.read_one(text)
             except ValueError as error:
                 raise BadCell(int(np.argmax(codes == code)), f"{quoted(text)} {error}") from error
-        return known[codes]
+        return known.take(codes)
 
     def read_one(self, text: str) -> float:
         """Raises ValueError with the end of a sentence that starts with the text."""
@@ -106,6 +125,8 @@ class Numerals:
         elif has_point and self._mark_for_points() != ".":
             return None
         try:
+            # A failing cast goes on to the end of the array, so one cell is tried first.
+            cells[:1].cast(pa.float64())
             return _finite(cells.cast(pa.float64()))
         except pa.ArrowInvalid:
             return None
@@ -144,5 +165,6 @@ def _holds(cells: Cells, character: bytes) -> bool:
 
 
 def _finite(numbers: Cells) -> Floats:
-    values = numbers.to_numpy(zero_copy_only=False)
-    return np.where(np.isfinite(values), values, np.nan)
+    values = to_numpy(numbers, np.float64)
+    is_known = np.isfinite(values) & mask(numbers.is_valid()) if numbers.null_count else np.isfinite(values)
+    return np.where(is_known, values, np.nan)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from passline.perception.signals.arrow import Cells, Ints, Mask, distinct, pa, pc
+from passline.perception.signals.arrow import Cells, Ints, Mask, distinct, from_numpy, null_where, take
 from passline.perception.signals.names import DOUBT, plain, quoted
 from passline.perception.signals.numerals import means_no_value
 from passline.perception.signals.rows import BadCell, Origin, Rows
@@ -16,13 +16,19 @@ _NOT_GOOD = re.compile(r"(bad|uncertain|error).*|false|stale|questionable|suspec
 _CODE = re.compile(r"0x([0-9a-f]{1,8})|(-?[0-9]{1,10})(?:[.,]0+)?", re.IGNORECASE)
 
 
-def only_good(cells: Cells, rows: Rows, sampled: Ints, columns: Sequence[str], origin: Origin) -> Cells:
-    """`cells` are those of the `sampled` rows. One that any of the `columns` does not vouch for becomes null."""
+def vouched_for(rows: Rows, sampled: Ints, columns: Sequence[str], origin: Origin) -> Mask:
+    """Which of the `sampled` rows are good by all of the `columns`."""
+    good = np.ones(len(sampled), bool)
     for column in columns:
-        with origin.blame(rows.lines[sampled]):
-            good = _is_good(rows[column].take(sampled), column)
-        cells = cells if good.all() else pc.if_else(good, cells, pa.scalar(None, cells.type))
-    return cells
+        if rows[column].null_count < len(rows):
+            with origin.blame(rows.lines[sampled]):
+                good &= _is_good(take(rows[column], sampled), column)
+    return good
+
+
+def only_good(cells: Cells, good: Mask) -> Cells:
+    """The others become null."""
+    return cells if good.all() else null_where(from_numpy(~good), cells)
 
 
 def _is_good(qualities: Cells, column: str) -> Mask:

@@ -1,37 +1,38 @@
 """Streams the signals of a recording, in time order and reduced to their changes."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from passline.perception.signals import limits, names
-from passline.perception.signals.arrow import Ints
+from passline.perception.signals.arrow import Ints, pa, take
 from passline.perception.signals.changes import differs_from_previous, worth_keeping
 from passline.perception.signals.layouts import Layout, Series, choose_layout
 from passline.perception.signals.merge import MergedSources
 from passline.perception.signals.opening import open_tables
-from passline.perception.signals.rows import TimedRows
+from passline.perception.signals.rows import BadCell, TimedRows
 from passline.perception.signals.source import Source
 from passline.perception.signals.spec import Batch, FileFormat, MissingTags, RecordingError, Tag
 from passline.perception.signals.times.reading import SECOND_US
 from passline.perception.signals.values import Values, read_values
 
-__all__ = ["Batch", "SignalReader"]
 
-
-@dataclass(frozen=True)
-class _Samples:
-    """Some samples of one tag."""
-
+class _Samples(NamedTuple):
     times_us: Ints
     ranks: Ints
+    signals: Ints
     values: Values
 
+    def at(self, places: Ints) -> "_Samples":
+        return _Samples._make(column[places] for column in self)
 
-@dataclass(frozen=True)
-class Share:
+    def order(self) -> Ints:
+        return np.lexsort((self.ranks, self.times_us))
+
+
+class Share(NamedTuple):
     """What one file has of one tag in a span of time."""
 
     source: Source
@@ -39,9 +40,22 @@ class Share:
     series: Series
     first_row: int
 
-    def ranks(self, rows: Ints) -> Ints:
+    @property
+    def times_us(self) -> Ints:
+        rows, times_us = self.series.rows, self.timed.times_us
+        return times_us[rows] if len(rows) < len(times_us) else times_us
+
+    @property
+    def ranks(self) -> Ints:
         """They order samples of equal time: by file, then row, then column."""
-        return ((self.first_row + rows) << 20) + self.series.position
+        return ((self.first_row + self.series.rows) << 20) + self.series.position
+
+    def reduced(self) -> "Share":
+        signal, rows, cells, position = self.series
+        keep = worth_keeping(self.times_us, differs_from_previous(cells))
+        if len(keep) == len(rows):
+            return self
+        return self._replace(series=Series(signal, rows[keep], take(cells, keep), position))
 
 
 class SignalReader(MergedSources):
@@ -89,34 +103,39 @@ class SignalReader(MergedSources):
         return shares
 
     def _batch(self, span: list[tuple[Source, TimedRows]]) -> Batch:
-        shares = self._shares(span)
-        kept = [self._reduce(shares_of_tag) for shares_of_tag in shares.values()]
-        samples = _joined(kept)
-        signals = np.repeat(list(shares), [len(part.ranks) for part in kept])
+        parts: list[_Samples] = []
+        alike: dict[object, list[Share]] = {}  # a call costs more than its cells do, so these are parsed together
+        for signal, (share, *others) in self._shares(span).items():
+            if others:
+                parts.append(self._changes_among([share, *others]))
+            else:
+                sort = share.source, self._tags[signal].kind, share.series.cells.type
+                alike.setdefault(sort, []).append(share.reduced())
+        samples = _joined(parts + [self._parse(shares) for shares in alike.values()])
         # The rows of a single file are in time order already.
-        order = np.argsort(samples.ranks, kind="stable") if len(span) == 1 else _time_order(samples)
-        times = samples.times_us[order] / SECOND_US
-        return Batch(times.tolist(), signals[order].tolist(), samples.values[order].tolist())
+        order = np.argsort(samples.ranks, kind="stable") if len(span) == 1 else samples.order()
+        times_us, _, signals, values = samples.at(order)
+        return Batch((times_us / SECOND_US).tolist(), signals.tolist(), values.tolist())
 
-    def _reduce(self, shares: list[Share]) -> _Samples:
-        if len(shares) == 1:
-            series, times_us = shares[0].series, shares[0].timed.times_us
-            if len(series.rows) < len(times_us):
-                times_us = times_us[series.rows]
-            return self._parse(shares[0], worth_keeping(times_us, differs_from_previous(series.cells)))
-        # Where files overlap, what repeats in one may be a change among them all.
-        samples = _joined([self._parse(share, np.arange(len(share.series.rows))) for share in shares])
-        order = _time_order(samples)
-        values = samples.values[order]
-        keep = order[worth_keeping(samples.times_us[order], values[1:] != values[:-1])]
-        return _Samples(samples.times_us[keep], samples.ranks[keep], samples.values[keep])
+    def _changes_among(self, shares: list[Share]) -> _Samples:
+        """Where files overlap, what repeats in one may be a change among them all."""
+        samples = _joined([self._parse([share]) for share in shares])
+        samples = samples.at(samples.order())
+        return samples.at(worth_keeping(samples.times_us, samples.values[1:] != samples.values[:-1]))
 
-    def _parse(self, share: Share, keep: Ints) -> _Samples:
-        series, source = share.series, share.source
-        tag, rows = self._tags[series.signal], series.rows[keep]
-        with source.origin.blame(share.timed.rows.lines[rows], f"tag {tag}:"):
-            values = read_values(series.cells.take(keep), tag.kind, source.numerals, source.dialect.true_is_minus_one)
-        return _Samples(share.timed.times_us[rows], share.ranks(rows), values)
+    def _parse(self, shares: list[Share]) -> _Samples:
+        """They are of one file, and of one kind of tag."""
+        source, timed, first, _ = shares[0]
+        series = [share.series for share in shares]
+        rows = np.concatenate([each.rows for each in series])
+        signals = np.repeat([each.signal for each in series], [len(each.rows) for each in series])
+        cells, kind = pa.concat_arrays([each.cells for each in series]), self._tags[first.signal].kind
+        try:
+            values = read_values(cells, kind, source.numerals, source.dialect.true_is_minus_one)
+        except BadCell as bad:
+            line, tag = int(timed.rows.lines[rows[bad.index]]), self._tags[signals[bad.index]]
+            raise source.origin.error(line, f"tag {tag}: {bad}") from None
+        return _Samples(timed.times_us[rows], np.concatenate([share.ranks for share in shares]), signals, values)
 
     def _lacking(self, present_by_file: Iterable[set[int]]) -> tuple[Tag, ...]:
         present = set[int]().union(*present_by_file)
@@ -146,12 +165,4 @@ class SignalReader(MergedSources):
 
 
 def _joined(parts: Sequence[_Samples]) -> _Samples:
-    return _Samples(
-        np.concatenate([part.times_us for part in parts]),
-        np.concatenate([part.ranks for part in parts]),
-        np.concatenate([part.values for part in parts]),
-    )
-
-
-def _time_order(samples: _Samples) -> Ints:
-    return np.lexsort((samples.ranks, samples.times_us))
+    return _Samples._make(map(np.concatenate, zip(*parts, strict=True)))

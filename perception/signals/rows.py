@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from passline.perception.signals.arrow import Cells, Ints, Mask, pa, tidy
+from passline.perception.signals.arrow import Cells, Ints, Mask, pa, take, tidy
 from passline.perception.signals.spec import RecordingError
 
 
@@ -20,8 +20,7 @@ class BadCell(Exception):
         self.index = index
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     path: Path
     unit: str = "line"
 
@@ -55,7 +54,7 @@ class Rows:
         return self._tidied[column]
 
     def take(self, indices: Ints) -> "Rows":
-        return Rows(self.table.take(indices), self.lines[indices])
+        return Rows(take(self.table, indices), self.lines[indices])
 
 
 @dataclass(frozen=True)

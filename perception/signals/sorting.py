@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from passline.perception.signals.arrow import pa
+from passline.perception.signals.arrow import from_numpy, to_numpy
 from passline.perception.signals.rows import Rows, TimedRows
 from passline.perception.signals.spool import Spool, Ticket
 
@@ -24,7 +24,7 @@ def sorted_by_time(chunks: Iterable[TimedRows], newest_first: bool) -> Iterator[
         run_rows = max(_SHORTEST_RUN, math.ceil(len(rest.rows) / _RUNS_A_CHUNK))
         while len(rest.rows):
             run, rest = rest.split(run_rows)
-            with_times = Rows(run.rows.table.add_column(0, "", pa.array(run.times_us)), run.rows.lines)
+            with_times = Rows(run.rows.table.add_column(0, "", from_numpy(run.times_us)), run.rows.lines)
             runs.append((int(run.times_us[0]), spool.put(with_times)))
     runs.sort(key=lambda run: run[0])
     held: list[TimedRows] = []
@@ -32,7 +32,8 @@ def sorted_by_time(chunks: Iterable[TimedRows], newest_first: bool) -> Iterator[
         after = first + _RUNS_A_CHUNK
         for _, ticket in runs[first:after]:
             rows = spool.get(ticket)
-            held.append(TimedRows(Rows(rows.table.remove_column(0), rows.lines), rows.table.column(0).to_numpy()))
+            times_us = to_numpy(rows.table.column(0).chunk(0), np.int64)
+            held.append(TimedRows(Rows(rows.table.remove_column(0), rows.lines), times_us))
         timed = _sorted(TimedRows.joined(held), newest_first)
         ready = int(np.searchsorted(timed.times_us, runs[after][0])) if after < len(runs) else len(timed.rows)
         timed, *held = timed.split(ready)

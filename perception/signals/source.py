@@ -80,9 +80,11 @@ class Source:
         """The needed rows that are not late. They come in the file's order, unless that is not by time."""
         order = self._order
         chunk_bytes = min(chunk_bytes, limits.CHUNK_BYTES_A_COLUMN * max(4, len(self._table.columns)))
-        chunks = self._timed_chunks(chunk_bytes, order == "newest first")
-        if order != "by time":
-            chunks = sorted_by_time((timed for timed, _ in chunks), order == "newest first")
+        if order == "by time":
+            chunks = self._timed_chunks(chunk_bytes, newest_first=False)
+        else:  # sorting holds each chunk twice
+            unsorted = self._timed_chunks(max(1, chunk_bytes // 2), order == "newest first")
+            chunks = sorted_by_time((timed for timed, _ in unsorted), order == "newest first")
         needed_rows = 0
         for timed, self.progress in chunks:
             needed_rows += len(timed.rows)

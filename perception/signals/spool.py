@@ -4,8 +4,10 @@ import tempfile
 import weakref
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from passline.perception.signals import limits
-from passline.perception.signals.arrow import pa
+from passline.perception.signals.arrow import from_numpy, pa, to_numpy
 from passline.perception.signals.rows import Rows
 from passline.perception.signals.spec import RecordingError
 
@@ -25,7 +27,7 @@ class Spool:
 
     def put(self, rows: Rows) -> Ticket:
         """`rows` must not be empty."""
-        (batch,) = rows.table.append_column("", pa.array(rows.lines)).combine_chunks().to_batches()
+        (batch,) = rows.table.append_column("", from_numpy(rows.lines)).combine_chunks().to_batches()
         data = batch.serialize()
         ticket = Ticket(self._size, len(data), self._schemas.setdefault(batch.schema, batch.schema))
         try:
@@ -38,6 +40,6 @@ class Spool:
 
     def get(self, ticket: Ticket) -> Rows:
         self._file.seek(ticket.start)
-        table = pa.table(pa.ipc.read_record_batch(pa.py_buffer(self._file.read(ticket.size)), ticket.schema))
-        last = table.num_columns - 1
-        return Rows(table.remove_column(last), table.column(last).to_numpy())
+        batch = pa.ipc.read_record_batch(pa.py_buffer(self._file.read(ticket.size)), ticket.schema)
+        last = batch.num_columns - 1
+        return Rows(pa.Table.from_batches([batch.remove_column(last)]), to_numpy(batch.column(last), np.int64))

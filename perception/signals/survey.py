@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from passline.perception.signals import names
-from passline.perception.signals.arrow import Cells, Ints, distinct, is_text, mask, pc
+from passline.perception.signals.arrow import Cells, Ints, distinct, is_text, mask, pc, take
 from passline.perception.signals.changes import differs_from_previous
 from passline.perception.signals.layouts import choose_layout
 from passline.perception.signals.layouts.base import Where
@@ -68,7 +68,7 @@ class Tally:
         return near >= _REGULAR_SHARE * self._gaps_us.total()
 
     def add(self, share: Share) -> None:
-        cells, times_us = share.series.cells, share.timed.times_us[share.series.rows]
+        cells, times_us = share.series.cells, share.times_us
         is_new = np.append(bool(self.samples) and cells[0].as_py() != self._last_cell, differs_from_previous(cells))
         self._count_gaps(np.diff(times_us, prepend=self.last_us if self.samples else times_us[0]))
         self.first_us = min(self.first_us, int(times_us[0])) if self.samples else int(times_us[0])
@@ -88,7 +88,7 @@ class Tally:
             self._gaps_us[gap_us] += count
 
     def _judge(self, share: Share, keep: Ints) -> None:
-        cells, source = share.series.cells.take(keep), share.source
+        cells, source = take(share.series.cells, keep), share.source
         if is_text(cells) and not self.about.kind:
             is_serial = mask(pc.match_substring_regex(cells, _SERIAL_NUMBER))
             if is_serial.any():

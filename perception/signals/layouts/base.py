@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from passline.perception.signals.tables import Table
 Where = tuple[tuple[str, str], ...]
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(NamedTuple):
     """The samples of one tag in a run of rows. A null cell is a sample whose value is unknown."""
 
     signal: int

@@ -5,9 +5,21 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from passline.perception.signals import limits, names
-from passline.perception.signals.arrow import Cells, Ints, Mask, as_text, distinct, is_text, pa, pc
+from passline.perception.signals.arrow import (
+    Cells,
+    Ints,
+    Mask,
+    as_text,
+    distinct,
+    empty_for_null,
+    is_text,
+    mask,
+    null_where,
+    pc,
+    take,
+)
 from passline.perception.signals.layouts.base import Layout, Series, remember
-from passline.perception.signals.quality import only_good
+from passline.perception.signals.quality import only_good, vouched_for
 from passline.perception.signals.rows import Rows
 from passline.perception.signals.spec import Tag
 from passline.perception.signals.tables import Table
@@ -36,19 +48,30 @@ class LongLayout(Layout):
         return bool(names.usual(free, names.TAG) and _value_columns(free)) and not is_wide
 
     def needed(self, rows: Rows) -> Mask:
+        texts, codes = self._names(rows)
+        remember(self.tag_names, texts)
+        if "" in texts:
+            self._refuse_nameless(rows, np.flatnonzero(codes == texts.index("")))
         needed = np.zeros(len(rows), bool)
-        for _, sampled in self._rows_of_signals(rows):
-            needed[sampled] = True
+        for where, meets in self._qualified(rows).items():
+            wheres = ([self._tags[signal].where for signal in self._signals_named.get(text, ())] for text in texts)
+            needed |= meets & np.array([where in of_tag for of_tag in wheres], bool)[codes]
         return needed
 
     def series(self, rows: Rows) -> Iterator[Series]:
-        values = self._values(rows)
-        for signal, sampled in self._rows_of_signals(rows):
-            self.found.add(signal)
-            cells = values.take(sampled)
+        if not (rows_of := dict(self._rows_of_signals(rows))):
+            return
+        in_turn = np.concatenate(list(rows_of.values()))
+        values = take(self._values(rows), in_turn)
+        good = vouched_for(rows, in_turn, self._quality_columns, self._table.origin)
+        self.found.update(rows_of)
+        end = 0
+        for signal, sampled in rows_of.items():
+            start, end = end, end + len(sampled)
+            cells = values.slice(start, len(sampled))
             if self._tags[signal].kind == "text" and is_text(cells):
-                cells = cells.fill_null("")  # a register that was cleared
-            yield Series(signal, sampled, only_good(cells, rows, sampled, self._quality_columns, self._table.origin))
+                cells = empty_for_null(cells)  # a register that was cleared
+            yield Series(signal, sampled, only_good(cells, good[start:end]))
 
     def all_tags(self, times: Sequence[str]) -> Sequence[str]:
         found: dict[str, None] = {}
@@ -76,9 +99,6 @@ class LongLayout(Layout):
 
     def _rows_of_signals(self, rows: Rows) -> Iterator[tuple[int, Ints]]:
         texts, codes = self._names(rows)
-        remember(self.tag_names, texts)
-        if "" in texts:
-            self._refuse_nameless(rows, np.flatnonzero(codes == texts.index("")))
         qualified = self._qualified(rows)
         # The narrowest type lets numpy sort by radix.
         by_tag = np.argsort(codes.astype(np.min_scalar_type(len(texts))), kind="stable")
@@ -92,9 +112,9 @@ class LongLayout(Layout):
                     yield signal, sampled
 
     def _refuse_nameless(self, rows: Rows, nameless: Ints) -> None:
-        values = self._values(rows).take(nameless)
+        values = take(self._values(rows), nameless)
         if values.null_count < len(values):
-            first = pc.index(values.is_valid(), True).as_py()
+            first = int(np.argmax(mask(values.is_valid())))
             raise self._table.origin.error(
                 int(rows.lines[nameless[first]]),
                 f"the value {names.quoted(values[first].as_py())} has no tag. Fill it in, or delete the row.",
@@ -107,7 +127,7 @@ def _value_columns(columns: Sequence[str]) -> list[str]:
 
 def _unless_sql_null(cells: Cells) -> Cells:
     texts = as_text(cells)
-    return pc.if_else(pc.is_in(texts, pa.array(["NULL", "null", "\\N"])), None, texts)
+    return null_where(pc.match_substring_regex(texts, r"^(NULL|null|\\N)$"), texts)
 
 
 def _unqualifying_columns(table: Table, tags: Sequence[Tag]) -> list[str]:

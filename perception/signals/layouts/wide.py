@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from passline.perception.signals import names
-from passline.perception.signals.arrow import Cells, Mask, is_text, mask, pc
+from passline.perception.signals.arrow import Cells, Mask, is_text, mask, pc, take, text_cell
 from passline.perception.signals.layouts.base import Layout, Series
-from passline.perception.signals.quality import only_good
+from passline.perception.signals.quality import only_good, vouched_for
 from passline.perception.signals.rows import Rows
 from passline.perception.signals.spec import Tag
 from passline.perception.signals.tables import Table
@@ -51,10 +51,11 @@ class WideLayout(Layout):
             cells, where, sampled = rows[column], self._tags[signal].where, every_row
             if where or cells.null_count or self._may_be_empty(signal, cells):
                 sampled = np.flatnonzero(qualified[where] & self._filled(signal, cells))
-                cells = cells.take(sampled)
+                cells = take(cells, sampled)
             if len(sampled):
                 self.found.add(signal)
-                cells = only_good(cells, rows, sampled, self._qualities[column], self._table.origin)
+                if qualities := self._qualities[column]:
+                    cells = only_good(cells, vouched_for(rows, sampled, qualities, self._table.origin))
                 yield Series(signal, sampled, cells, self._position[column])
 
     def all_tags(self, times: Sequence[str]) -> Sequence[str]:
@@ -70,7 +71,7 @@ class WideLayout(Layout):
         return [found for plain in wanted if (found := self._plainly_named.get(plain)) and found not in taken]
 
     def _filled(self, signal: int, cells: Cells) -> Mask:
-        return mask(pc.not_equal(cells, "") if self._may_be_empty(signal, cells) else cells.is_valid())
+        return mask(pc.not_equal(cells, text_cell("")) if self._may_be_empty(signal, cells) else cells.is_valid())
 
     def _may_be_empty(self, signal: int, cells: Cells) -> bool:
         """An empty text is a value for a text tag, and no sample for any other."""

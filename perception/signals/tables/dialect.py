@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from passline.perception.signals.spec import Kind
 
 
-@dataclass(frozen=True)
-class About:
+class About(NamedTuple):
     """What a header says of one column."""
 
     alias: str = ""
@@ -16,8 +16,7 @@ class About:
     kind: Kind | None = None
 
 
-@dataclass(frozen=True)
-class Counting:
+class Counting(NamedTuple):
     """Times are counts of `unit_s` since `epoch`, an ISO date or time."""
 
     epoch: str

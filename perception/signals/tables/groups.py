@@ -13,6 +13,7 @@ from passline.perception.signals.tables.base import Table
 from passline.perception.signals.tables.delimited import DelimitedTable
 
 _TIME = "time of these columns"
+_BYTES_A_ROW = 32
 
 
 class _Shelves:
@@ -29,12 +30,13 @@ class _Shelves:
 
     def _fill(self) -> dict[range, list[tuple[Ticket, float]]]:
         tickets: dict[range, list[tuple[Ticket, float]]] = {group: [] for group in self._groups}
-        for rows, progress in self._table.chunks_at(range(self._groups[-1].stop), limits.CHUNK_BYTES):
+        for rows, progress in self._table.chunks_at(range(self._groups[-1].stop), 2 * limits.CHUNK_BYTES):
             for group in self._groups:
                 own = Rows(rows.table.select(group), rows.lines)
                 has_value = np.any([mask(own[column].is_valid()) for column in own.table.column_names[1:]], axis=0)
                 if has_value.any():
-                    tickets[group].append((self._spool.put(own.take(np.flatnonzero(has_value))), progress))
+                    kept = own if has_value.all() else own.take(np.flatnonzero(has_value))
+                    tickets[group].append((self._spool.put(kept), progress))
         return tickets
 
 
@@ -49,8 +51,11 @@ class _Group(Table):
         self._shelves, self._group = shelves, group
 
     def chunks(self, columns: Sequence[str], chunk_bytes: int) -> Iterator[tuple[Rows, float]]:
+        most = max(1, chunk_bytes // _BYTES_A_ROW)
         for rows, progress in self._shelves.chunks(self._group):
-            yield Rows(rows.table.rename_columns(self.columns).select(columns), rows.lines), progress
+            table = rows.table.rename_columns(self.columns).select(columns)
+            for first in range(0, len(rows), most):
+                yield Rows(table.slice(first, most), rows.lines[first : first + most]), progress
 
 
 def tables_of_groups(table: DelimitedTable, groups: Sequence[range]) -> list[Table]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
+from typing import NamedTuple
 
 from passline.dsl.units import find_unit
 from passline.perception.signals import limits, names
@@ -27,8 +28,7 @@ class Heading:
     """Where there are several time columns: each, and then the columns that it dates. Rows may then end early."""
 
 
-@dataclass(frozen=True)
-class Top:
+class Top(NamedTuple):
     """The start of a file, and its likeliest row of names."""
 
     file: TextFile
@@ -64,10 +64,12 @@ def find_header(head: list[str], time_column: str | None, expected: Collection[s
     best, best_fit = Heading(1, ",", []), (-1, 0)
     for number, line in enumerate(head, 1):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
+            if best.columns and any(map(is_stamp, split(line[:100], separator)[:1])):
+                break
             cells = split(line, separator)
             # A title such as `Time,06:00` names one thing, and a row of samples none.
-            spelled = {names.plain(cell) for cell in cells[: limits.COLUMNS] if any(map(str.isalpha, cell))}
-            spelled = set() if cells and is_stamp(cells[0]) else spelled
+            naming = [] if cells and is_stamp(cells[0]) else cells[: limits.COLUMNS]
+            spelled = {names.plain(cell) for cell in naming if any(map(str.isalpha, cell))}
             has_time = bool(spelled & times) or any(
                 names.plain(names.split_unit(cell)[0]) in times for cell in cells[:2]
             )

@@ -7,7 +7,7 @@ import numpy as np
 
 from passline.dsl.units import TIME, find_unit
 from passline.perception.signals import limits, names
-from passline.perception.signals.arrow import Cells, Ints, Mask, as_text, is_text, mask, pa, pc
+from passline.perception.signals.arrow import Cells, Ints, Mask, as_text, is_text, mask, pa, pc, text_cell
 from passline.perception.signals.numerals import Numerals, looks_numeric
 from passline.perception.signals.rows import Rows
 from passline.perception.signals.spec import FileFormat, RecordingError
@@ -91,7 +91,7 @@ class TimeColumn:
     def repeats_header(self, rows: Rows) -> Mask:
         """Which rows are the header again, as in files joined end to end."""
         cells = rows[self._columns[-1]]
-        return mask(pc.equal(cells, self._columns[-1])) if is_text(cells) else np.zeros(len(rows), bool)
+        return mask(pc.equal(cells, text_cell(self._columns[-1]))) if is_text(cells) else np.zeros(len(rows), bool)
 
     def _read(self, cells: Cells) -> Reading:
         if self._spelling is None:
@@ -111,7 +111,7 @@ class TimeColumn:
         times = rows[self._columns[-1]]
         if len(self._columns) == 1 or not is_text(times):
             return times
-        dated = pc.binary_join_element_wise(as_text(rows[self._columns[0]]), times, " ")
+        dated = pc.binary_join_element_wise(as_text(rows[self._columns[0]]), times, text_cell(" "))
         return pc.if_else(pc.match_substring_regex(times, "^[0-9]{1,2}:"), dated, times)
 
     def _all_stamps(self) -> Iterator[Cells]:

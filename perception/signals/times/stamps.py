@@ -7,7 +7,18 @@ from functools import cached_property
 
 import numpy as np
 
-from passline.perception.signals.arrow import Cells, Ints, Mask, distinct, mask, pa, pc
+from passline.perception.signals.arrow import (
+    Cells,
+    Ints,
+    Mask,
+    distinct,
+    empty_for_null,
+    mask,
+    pa,
+    pc,
+    text_cell,
+    to_numpy,
+)
 from passline.perception.signals.spec import DateOrder
 from passline.perception.signals.times.dates import evident_order, read_date
 from passline.perception.signals.times.reading import DAY_US, SECOND_US, Reading
@@ -45,9 +56,9 @@ class Stamps:
         hour, minute, second = (_whole(_part(parts, name)) for name in ("hour", "minute", "second"))
         fraction_us = _whole(pc.utf8_slice_codeunits(pc.utf8_rpad(_part(parts, "fraction"), 6, "0"), 0, 6))
         half = pc.utf8_lower(_part(parts, "half"))
-        twelve_hour = mask(pc.not_equal(half, ""))
+        twelve_hour = mask(pc.not_equal(half, text_cell("")))
         impossible = (hour > np.where(twelve_hour, 12, 23)) | (minute > 59) | (second > 59)
-        hour = np.where(twelve_hour, hour % 12 + 12 * mask(pc.equal(half, "p")), hour)
+        hour = np.where(twelve_hour, hour % 12 + 12 * mask(pc.equal(half, text_cell("p"))), hour)
         offsets, which_offset = distinct(_part(parts, "offset"))
         offset_s = np.array([_offset_s(offset) for offset in offsets], np.int64)[which_offset]
 
@@ -71,7 +82,7 @@ class Stamps:
 def _read_typed(cells: Cells) -> tuple[Reading, Mask] | None:
     if not pa.types.is_timestamp(cells.type):
         return None
-    ticks = cells.cast(pa.int64()).to_numpy()
+    ticks = to_numpy(cells, np.int64)
     unit = cells.type.unit
     times_us = ticks // 1000 if unit == "ns" else ticks * {"s": SECOND_US, "ms": 1000, "us": 1}[unit]
     return Reading(times_us), np.full(len(cells), cells.type.tz is None)
@@ -98,11 +109,11 @@ def _parts(cells: Cells) -> Cells:
 
 
 def _part(parts: Cells, name: str) -> Cells:
-    return pc.struct_field(parts, name).fill_null("")
+    return empty_for_null(pc.struct_field(parts, name))
 
 
 def _whole(digits: Cells) -> Ints:
-    return np.asarray(pc.utf8_lpad(digits, 1, "0").cast(pa.int64()).to_numpy())
+    return to_numpy(pc.utf8_lpad(digits, 1, "0").cast(pa.int64()), np.int64)
 
 
 def _offset_s(text: str) -> int:
