@@ -116,6 +116,10 @@ class CameraWatch:
             self._silent.remove(camera)
             self._world.emit(Event("frames", None, camera, now))
 
+    def note_silence(self, camera: Camera) -> None:
+        if camera not in self._silent:
+            self._fell_silent(camera)
+
     def _fell_silent(self, camera: Camera) -> None:
         self._silent.add(camera)
         self._world.emit(Event("no_frames", None, camera, self._world.clock.now - SILENCE_S))

@@ -10,13 +10,15 @@ def match(candidates: list[Candidate]) -> list[Candidate]:
     """The one-to-one choice with the greatest sum of (1 - cost), so one good match can outweigh two bad ones."""
     if len(candidates) < 2:
         return candidates
+    _, tracks, detections = zip(*candidates, strict=True)
+    if len(set(tracks)) == len(set(detections)) == len(candidates):
+        return candidates
     cheapest_first = sorted(candidates)
     for side, other in ((1, 2), (2, 1)):
         favourites = {candidate[side]: candidate for candidate in reversed(cheapest_first)}
         if len({candidate[other] for candidate in favourites.values()}) == len(favourites):
             return list(favourites.values())  # Everyone on one side has their first choice: nothing can be better.
-    track_offers = Counter(track for _, track, _ in candidates)
-    detection_offers = Counter(detection for _, _, detection in candidates)
+    track_offers, detection_offers = Counter(tracks), Counter(detections)
     settled: list[Candidate] = []
     contested: list[Candidate] = []
     for candidate in candidates:
