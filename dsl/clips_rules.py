@@ -1,16 +1,20 @@
 """One rule as a chain of CLIPS rules, called stages.
 
-Joins and tests on stored values go on the left-hand side, for Rete. From the first value that Python computes, the
-conditions go on the right, so that it is computed once, and not at all if an earlier rule stops the event. A later
-join, a choice of the least and a wait each begin a new stage, which is handed the variables in a fact.
+Joins and tests on stored values go on the left-hand side, for Rete. A value that Python computes goes on the right,
+just before the first test that needs it. So it is computed once, and not at all if a test fails first or an earlier
+rule stops the event. A later join, a choice of the least and a wait each begin a new stage, which is handed the
+variables in a fact.
 """
 
+import re
 from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from passline.dsl.clips_terms import Terms, slot_name
 from passline.dsl.program import Expr, Join, Least, Let, Rule, Step, Test, Wait
+
+_VARIABLE = re.compile(r"\?[^\s()]+")
 
 
 @dataclass
@@ -25,6 +29,7 @@ class Stage:
     arguments: list[list[Expr | int]] = field(default_factory=list)  # of each action: a constant or a place
     wait: Wait | None = None  # then `arguments` has its limit, piece and place, and the next stage resumes it
     scored: bool = False
+    matched_slots: list[tuple[str, str]] = field(default_factory=list)  # in its patterns, each after its kind
     text: str = ""
 
 
@@ -63,6 +68,7 @@ class _RuleWriter:
         self.left: list[Expr | str] = []  # a variable stands for its object pattern
         self.aliases: list[str] = []
         self.right: list[str] = []
+        self.locals: dict[str, str | None] = {}  # the variables of the right, with their values until they are bound
         self.open_ifs = 0
         self.matched: dict[Expr, str] = {}  # fields that this stage's patterns bind
         self.terms = Terms(self.first_stage + len(self.stages) - 1, ChainMap(self.matched, self.computed))
@@ -72,15 +78,14 @@ class _RuleWriter:
             case Test(condition):
                 self._test(condition)
             case Let(variable, value):
-                self.right.append(f"(bind ?{variable.value} {self._compute(value)})")
+                self.locals[f"?{variable.value}"] = self._compute(value)
                 self._declare(variable)
             case Join(variable, conditions, negated):
-                if self.right:
-                    self._hand_over("{}")
+                if self.locals:
+                    self._hand_over()
                 (self._exclude if negated else self._join)(variable, conditions)
             case Least(score):
-                self.right.append(f"(bind ?least-score {self._compute(score)})")
-                self._hand_over(f"(if (is-least {self._next_template()} ?least-score) then {{}})", scored=True)
+                self._keep_least(score)
             case Wait():
                 self._wait(step)
 
@@ -89,16 +94,38 @@ class _RuleWriter:
         self.shown[variable] = f"?{variable.value}"
 
     def _test(self, condition: Expr) -> None:
-        if self.right or any(part.op == "call" and part not in self.computed for part in condition.walk()):
-            self._compute(condition)
-            self.right.append(f"(if {self.terms.holds(condition)} then")
-            self.open_ifs += 1
-        else:
+        self._bind_calls(condition)
+        if not self.locals:
             self._match_numbers(condition)
-            self.left.append(f"(test {self.terms.holds(condition)})")
+        for test in map(self.terms.holds, conjuncts((condition,))):
+            if self.locals.keys().isdisjoint(_VARIABLE.findall(test)):
+                self.left.append(f"(test {test})")
+            else:
+                self._go_on_if(test)
         for leaf in leaves(condition):
             if leaf.span and (leaf.type.name == "number" or leaf.value == "read signal"):
                 self.shown.setdefault(leaf, self.computed.get(leaf))
+
+    def _go_on_if(self, test: str) -> None:
+        self._add_right(f"(if {test} then")
+        self.open_ifs += 1
+
+    def _add_right(self, text: str) -> None:
+        for name in _VARIABLE.findall(text):
+            if value := self.locals.get(name):
+                self.locals[name] = None
+                self._add_right(f"(bind {name} {value})")
+        self.right.append(text)
+
+    def _keep_least(self, score: Expr) -> None:
+        """The next stage's fact is the best match so far, and one that beats it takes its place."""
+        self.locals["?least-score"] = self._compute(score)
+        kept = f"((?least-kept {self._next_template()}))"
+        self._go_on_if(
+            f"(and (numberp ?least-score) (not (any-factp {kept} (<= ?least-kept:least-score ?least-score))))"
+        )
+        self._add_right(f"(do-for-fact {kept} TRUE (retract ?least-kept))")
+        self._hand_over(scored=True)
 
     def _match_numbers(self, condition: Expr) -> None:
         """A test that is tried on many pieces reads their numbers from the pattern, not by sending messages."""
@@ -107,16 +134,19 @@ class _RuleWriter:
                 self.matched[field_] = term
 
     def _compute(self, expr: Expr) -> str:
-        """Binds each of Python's values in `expr` that is not at hand, innermost first."""
+        self._bind_calls(expr)
+        return self.terms.value(expr)
+
+    def _bind_calls(self, expr: Expr) -> None:
+        """Gives a variable to each of Python's values in `expr` that is not at hand, innermost first."""
         for call in reversed([part for part in expr.walk() if part.op == "call"]):
             if call not in self.computed:
                 self.computed[call] = self._bind(self.terms.value(call))
-        return self.terms.value(expr)
 
     def _bind(self, text: str) -> str:
         self.temporaries += 1
         self.variables.append(name := f"value-{self.temporaries}")
-        self.right.append(f"(bind ?{name} {text})")
+        self.locals[f"?{name}"] = text
         return f"?{name}"
 
     def _join(self, variable: Expr, conditions: tuple[Expr, ...]) -> None:
@@ -134,7 +164,7 @@ class _RuleWriter:
         slots: dict[str, str] = {"name": f"?{variable.value}"}
         rest = [part for part in conjuncts(conditions) if not self._constrain(variable, slots, part)]
         tests = "".join(f" (test {self.terms.holds(condition)})" for condition in rest)
-        self.left.append(f"(not (and {_pattern(variable, slots)}{tests}))")
+        self.left.append(f"(not (and {self._pattern(variable, slots)}{tests}))")
         self.matched.pop(variable, None)
 
     def _constrain(self, variable: Expr, slots: dict[str, str], condition: Expr) -> bool:
@@ -169,10 +199,10 @@ class _RuleWriter:
     def _next_template(self) -> str:
         return f"{self.rule.name}-{len(self.stages) + 1}"
 
-    def _hand_over(self, wrapper: str, scored: bool = False) -> None:
+    def _hand_over(self, scored: bool = False) -> None:
         template = self._next_template()
         slots = "".join(f" ({name} ?{name})" for name in (*self.variables, *["least-score"] * scored))
-        self._finish(wrapper.replace("{}", f"(assert ({template}{slots}))"))
+        self._finish(f"(assert ({template}{slots}))")
         self._begin(template)
         self.stages[-1].scored = scored
 
@@ -208,7 +238,8 @@ class _RuleWriter:
     def _finish(self, ending: str) -> None:
         stage, number = self.stages[-1], len(self.stages)
         slots = "".join(f" ({name} ?{name})" for name in stage.slots)
-        left = [_pattern(part, self.patterns[part]) if isinstance(part, Expr) else part for part in self.left]
+        left = [self._pattern(part, self.patterns[part]) if isinstance(part, Expr) else part for part in self.left]
+        self._add_right(ending + ")" * self.open_ifs + ")")
         lines = [
             f"(defrule rule-{self.rule.name}{f'-{number}' if number > 1 else ''}",
             f"(declare (salience {self.salience - number + 1}))",
@@ -217,14 +248,13 @@ class _RuleWriter:
             "=>",
             *self.aliases,
             *self.right,
-            ending + ")" * self.open_ifs + ")",
         ]
         stage.text = "\n  ".join(lines)
 
-
-def _pattern(variable: Expr, slots: dict[str, str]) -> str:
-    constraints = "".join(f" ({slot} {term})" for slot, term in slots.items())
-    return f"(object (is-a {variable.type.name}-kind){constraints})"
+    def _pattern(self, variable: Expr, slots: dict[str, str]) -> str:
+        self.stages[-1].matched_slots += [(variable.type.name, slot) for slot in slots]
+        constraints = "".join(f" ({slot} {term})" for slot, term in slots.items())
+        return f"(object (is-a {variable.type.name}-kind){constraints})"
 
 
 def conjuncts(conditions: tuple[Expr, ...]) -> Iterator[Expr]:

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from passline.dsl.clips_rules import Stage, compile_rule, event_template
 from passline.dsl.clips_terms import literal, slot_name
 from passline.dsl.diagnostics import Diagnostic, LineError
-from passline.dsl.program import Program
+from passline.dsl.program import Expr, Program
 from passline.dsl.vocabulary import FIELDS, KINDS, TRUTH
 
 TOP_SALIENCE, BOTTOM_SALIENCE = 10_000, -10_000
@@ -19,6 +19,8 @@ class Compiled:
     stages: tuple[Stage, ...]
     templates: dict[str, list[str]]  # the slots of each, in the order that its `offer-` function takes them
     defaults: dict[str, dict[str, object]]  # by kind, the fields that rules read; no other is sent to CLIPS
+    calls: tuple[Expr, ...] = ()  # of Python's functions
+    arities: dict[str, int] = field(default_factory=dict)  # of those that always get the same number of arguments
 
 
 def compile_program(program: Program, prelude: str) -> Compiled:
@@ -26,18 +28,19 @@ def compile_program(program: Program, prelude: str) -> Compiled:
     templates: dict[str, list[str]] = defaultdict(list)
     for stage in stages:
         templates[stage.template] += [slot for slot in stage.slots if slot not in templates[stage.template]]
-    defaults = _fields_read(program)
+    expressions = [expr for rule in program.rules for expr in rule.expressions()]
+    defaults, calls = _fields_read(program, expressions), tuple(expr for expr in expressions if expr.op == "call")
     resumed = {stages[index + 1].template for index, stage in enumerate(stages) if stage.wait}
     offered = resumed | {event_template(rule.event) for rule in program.rules}
     scored = {stage.template for stage in stages if stage.scored}
     constructs = [
         *(block for block in prelude.strip().split("\n\n") if not block.startswith(";")),
-        *_classes(defaults),
+        *_classes(defaults, {slot for stage in stages for slot in stage.matched_slots}),
         *(_template(name, [*slots, *["least-score"] * (name in scored)]) for name, slots in templates.items()),
         *(_offer(name, slots) for name, slots in templates.items() if name in offered),
         *(stage.text for stage in stages),
     ]
-    return Compiled(tuple(constructs), tuple(stages), dict(templates), defaults)
+    return Compiled(tuple(constructs), tuple(stages), dict(templates), defaults, calls, _arities(calls))
 
 
 def _stages(program: Program) -> list[Stage]:
@@ -53,9 +56,16 @@ def _stages(program: Program) -> list[Stage]:
     return stages
 
 
-def _fields_read(program: Program) -> dict[str, dict[str, object]]:
+def _arities(calls: tuple[Expr, ...]) -> dict[str, int]:
+    counts = defaultdict(set)
+    for call in calls:
+        counts[call.value].add(len(call.arguments))
+    return {name: found.pop() for name, found in counts.items() if len(found) == 1}
+
+
+def _fields_read(program: Program, expressions: list[Expr]) -> dict[str, dict[str, object]]:
     defaults: dict[str, dict[str, object]] = {kind: {} for kind in KINDS}
-    for expr in (expr for rule in program.rules for expr in rule.expressions() if expr.op == "field"):
+    for expr in (expr for expr in expressions if expr.op == "field"):
         kind = expr.arguments[0].type.name
         if expr.value in FIELDS[kind]:
             defaults[kind][expr.value] = False if expr.type == TRUTH else None
@@ -64,12 +74,19 @@ def _fields_read(program: Program) -> dict[str, dict[str, object]]:
     return defaults
 
 
-def _classes(defaults: dict[str, dict[str, object]]) -> Iterator[str]:
+def _classes(defaults: dict[str, dict[str, object]], matched: set[tuple[str, str]]) -> Iterator[str]:
     for kind, fields in defaults.items():
-        slots = "".join(f"\n  (slot {slot_name(name)} (default {literal(value)}))" for name, value in fields.items())
+        slots = "".join(_slot(name, value, (kind, slot_name(name)) in matched) for name, value in fields.items())
         yield f"(defclass {kind}-kind (is-a USER){slots})"
     for name in sorted({name for fields in defaults.values() for name in fields}):
         yield f"(defmessage-handler SYMBOL get-{slot_name(name)} () nil)"  # any field of an unknown thing is unknown
+
+
+def _slot(name: str, default: object, is_matched: bool) -> str:
+    """Rete need not hear of a change to one that no pattern has."""
+    return (
+        f"\n  (slot {slot_name(name)} (default {literal(default)}){' (pattern-match non-reactive)' * (not is_matched)})"
+    )
 
 
 def _template(name: str, slots: list[str]) -> str:

@@ -38,19 +38,18 @@ class Actions:
         self.world = world
 
     def emit(self, piece: Piece | None, at: Thing | None, *values: Any) -> None:
-        name, *names = self.action.words
-        fields = dict(zip(names, values, strict=True))
+        world, words, event = self.world, self.action.words, self.event
+        name, fields = words[0], dict(zip(words[1:], values)) if values else {}  # noqa: B905 - the keyword is slow
         time, spread = fields.pop("time", None), fields.pop("spread", None)
         if time is None:
-            time, spread = self.event.time, self.event.spread if spread is None else spread
-        self.world.emit(
-            Event(name, piece, at, min(time, self.world.clock.now), spread or 0.0, fields, self.world.firing)
-        )
+            time, spread = event.time, event.spread if spread is None else spread
+        now = world.clock.now
+        world.emit(Event(name, piece, at, time if time < now else now, spread or 0.0, fields, world.firing))
         if piece and isinstance(at, Caster) and name in pools.TOLD:
-            self.world.record(name, piece, at=at.name, **pools.for_robot(fields, time))
+            world.record(name, piece, at=at.name, **pools.for_robot(fields, time))
         elif self.action.span and not self.action.span.source.standard and name != "proposal":
             detail = {field: plain(value) for field, value in fields.items()}
-            self.world.record("emitted", piece or at or self.world.line, event=name, at=plain(at), values=detail)
+            world.record("emitted", piece or at or world.line, event=name, at=plain(at), values=detail)
 
     def set(self, thing: Thing, value: Any) -> None:
         world, field = self.world, self.action.words[0]

@@ -21,14 +21,15 @@ from passline.engine.things import MACHINES, Line, Piece, Thing
 Report = tuple[int, list[Any]]  # a stage that fired, and the values that it sent
 Call = Callable[[int, list[Any]], Any]
 
-_FLOAT, _INTEGER, _STRING = int(CLIPSType.FLOAT), int(CLIPSType.INTEGER), int(CLIPSType.STRING)
+_FLOAT, _INTEGER = int(CLIPSType.FLOAT), int(CLIPSType.INTEGER)
 _FIXED_KINDS = frozenset((type(None), bool, Piece, Line, *MACHINES.values()))
 _CALLBACK = "void(Environment *, UDFContext *, UDFValue *)"
 _ANY_NUMBER_OF_ARGUMENTS = 65535
 _MADE = ""  # in `Thing.stored`, for the making of its instance
 # Looked up once, since they are used for every value that crosses.
 _reset, _append, _run, _NO_ERROR = lib.FCBReset, lib.FCBAppend, lib.FCBCall, lib.FCBE_NO_ERROR
-_create_float, _count_arguments = lib.CreateFloat, lib.UDFArgumentCount
+_create_float, _put_slot, _modify = lib.CreateFloat, lib.IMPutSlot, lib.IMModify
+_count_arguments, _next_argument = lib.UDFArgumentCount, lib.UDFNextArgument
 
 
 class BridgeError(RuntimeError):
@@ -40,7 +41,8 @@ class Bridge:
         """Each function is given the number of the stage that calls it, and its arguments. It must not raise."""
         self._environment = environment = lib.CreateEnvironment()
         self._builder = lib.CreateFunctionCallBuilder(environment, 0)
-        weakref.finalize(self, _destroy, environment, self._builder).atexit = False
+        self._modifiers: dict[str, Any] = {}  # by instance: a thing here would keep the whole engine for ever
+        weakref.finalize(self, _destroy, environment, self._builder, self._modifiers).atexit = False
         self._argument, self._result = ffi.new("CLIPSValue *"), ffi.new("CLIPSValue *")
         self._defaults = compiled.defaults
         self._turns = count()
@@ -49,7 +51,7 @@ class Bridge:
         self._interruption: BaseException | None = None
         self._kept: list[object] = []  # what CLIPS has only a pointer to
         for name, function in (("fire", self._fire), *functions):
-            self._define(function_name(name), function)
+            self._define(function_name(name), function, compiled.arities.get(name))
         for construct in compiled.constructs:
             if lib.Build(environment, construct.encode()) != lib.BE_NO_ERROR:
                 raise BridgeError(f"this was not accepted:\n{construct}")
@@ -62,9 +64,8 @@ class Bridge:
         self._nil = self._pointers[None]
         self._meanings = {pointer: value for value, pointer in self._pointers.items()}
         self._offers = {template: f"offer-{template}".encode() for template in compiled.templates}
-        self._messages = {
-            kind: {field: self._symbol(f"put-{slot_name(field)}") for field in fields}
-            for kind, fields in compiled.defaults.items()
+        self._slots = {
+            kind: {field: slot_name(field).encode() for field in fields} for kind, fields in compiled.defaults.items()
         }
 
     def add(self, things: Sequence[Thing]) -> None:
@@ -77,6 +78,7 @@ class Bridge:
             if field == _MADE:
                 self._make(thing)
             else:
+                self.store(thing, field, thing)  # to CLIPS, a field that is back at its default would be no change
                 self.store(thing, field, thing.fields.get(field))
         for thing in things:
             for field, default in self._defaults[thing.KIND].items():
@@ -87,16 +89,23 @@ class Bridge:
         name = ffi.cast("void *", lib.CreateInstanceName(self._environment, thing.instance.encode()))
         self._call(b"make", (name, self._symbol(f"{thing.KIND}-kind")))
         self._pointers[thing], self._meanings[name] = name, thing
+        instance = lib.FindInstance(self._environment, ffi.NULL, thing.instance.encode(), False)
+        self._modifiers[thing.instance] = lib.CreateInstanceModifier(self._environment, instance)
         thing.stored = {_MADE: next(self._turns)}
 
     def remove(self, thing: Thing) -> None:
         name = self._pointers.pop(thing)
         del self._meanings[name]
+        lib.IMDispose(self._modifiers.pop(thing.instance))
         self._call(b"unmake", (name,))
 
     def store(self, thing: Thing, field: str, value: Any) -> None:
-        if message := self._messages[thing.KIND].get(field):
-            self._call(b"store", (self._pointers[thing], message, self._pointer(value)))
+        if slot := self._slots[thing.KIND].get(field):
+            modifier, argument = self._modifiers[thing.instance], self._argument
+            argument.value = self._pointer(value)
+            if _put_slot(modifier, slot, argument) != lib.PSE_NO_ERROR:
+                raise BridgeError(f"{field} of {thing.name} was not accepted")
+            _modify(modifier)
             thing.stored[field] = next(self._turns)
 
     def offer(self, template: str, values: Iterable[Any]) -> list[Report]:
@@ -138,29 +147,28 @@ class Bridge:
     def _fire(self, stage: int, values: list[Any]) -> None:
         self._reports.append((stage, values))
 
-    def _define(self, name: str, function: Call) -> None:
+    def _define(self, name: str, function: Call, arity: int | None) -> None:
         spare: list[Any] = []  # an argument may call this same function, so each call needs a buffer of its own
-        next_argument, tickets = lib.UDFNextArgument, self._tickets
+        tickets, pointer, places = self._tickets, self._pointer, None if arity is None else range(arity)
 
         def call(_: Any, context: Any, result: Any) -> None:
             value, meanings, values = spare.pop() if spare else ffi.new("UDFValue *"), self._meanings, []
-            arguments = _count_arguments(context)
-            next_argument(context, ANY_TYPE_BITS, value)
+            _next_argument(context, ANY_TYPE_BITS, value)
             stage = value.integerValue.contents
-            for _ in range(arguments - 1):
-                next_argument(context, ANY_TYPE_BITS, value)
-                kind = value.header.type
-                if kind == _FLOAT:
-                    values.append(value.floatValue.contents)
+            for _ in places or range(_count_arguments(context) - 1):
+                _next_argument(context, ANY_TYPE_BITS, value)
+                cell = value.floatValue  # every kind of value begins with the same header
+                if cell in meanings:
+                    values.append(meanings[cell])
+                elif (kind := cell.header.type) == _FLOAT:
+                    values.append(cell.contents)
                 elif kind == _INTEGER:
                     values.append(tickets[value.integerValue.contents])
-                elif kind == _STRING:
-                    values.append(ffi.string(value.lexemeValue.contents).decode())
                 else:
-                    values.append(meanings[value.value])
+                    values.append(ffi.string(value.lexemeValue.contents).decode())
             spare.append(value)
             answer = function(stage, values)
-            result.value = self._nil if answer is None else self._pointer(answer)
+            result.value = self._nil if answer is None else pointer(answer)
 
         def interrupted(_: type, error: BaseException, traceback: object) -> None:
             self._interruption = error  # such as Ctrl-C: it can't pass through C, so it is raised on the far side
@@ -170,6 +178,8 @@ class Bridge:
         lib.AddUDF(self._environment, label, b"*", 1, _ANY_NUMBER_OF_ARGUMENTS, b"*", callback, label, ffi.NULL)
 
 
-def _destroy(environment: Any, builder: Any) -> None:
+def _destroy(environment: Any, builder: Any, modifiers: dict[str, Any]) -> None:
+    for modifier in modifiers.values():
+        lib.IMDispose(modifier)
     lib.FCBDispose(builder)
     lib.DestroyEnvironment(environment)

@@ -3,9 +3,10 @@
 import dataclasses
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from passline.dsl.program import Expr, Function, Program
+from passline.dsl.program import Expr, Function
 from passline.dsl.vocabulary import Type
 from passline.engine.bridge import Call
 from passline.engine.pasts import READERS, watch_pasts
@@ -15,10 +16,6 @@ from passline.engine.views import view_of
 from passline.engine.world import World
 
 Failed = Callable[[int, str, Exception], None]
-
-
-def calls_in(program: Program) -> list[Expr]:
-    return [expr for rule in program.rules for expr in rule.expressions() if expr.op == "call"]
 
 
 def watch_peaks(world: World, calls: Sequence[Expr]) -> None:
@@ -42,12 +39,14 @@ def bind_function(world: World, name: str, failed: Failed) -> Call:
 
 
 def _guarded(world: World, name: str, function: Callable[..., Any], required: tuple[int, ...], failed: Failed) -> Call:
+    in_world = partial(function, world)
+
     def call(stage: int, arguments: list[Any]) -> Any:
         for index in required:
             if arguments[index] is None:
                 return None
         try:
-            return function(world, *arguments)
+            return in_world(*arguments)
         except Exception as error:  # CLIPS would turn it into text and go on as if all were well
             failed(stage, name, error)
             return None

@@ -13,7 +13,7 @@ from passline.dsl.outside_events import REFUSAL
 from passline.dsl.program import Program, Wait
 from passline.dsl.vocabulary import ENGINE_EVENTS
 from passline.engine.bridge import Bridge
-from passline.engine.calls import bind_functions, calls_in, watch_peaks
+from passline.engine.calls import bind_functions, watch_peaks
 from passline.engine.firings import Executor
 from passline.engine.motion.lookout import look_ahead
 from passline.engine.signals import Value, Watcher
@@ -25,6 +25,7 @@ from passline.engine.world import World
 MAX_DEPTH = 1000  # events in a row at one instant
 MAX_QUEUE = 100_000
 _INSTANT_S = 1e-3
+_COMMON = ("piece", "at", "time", "spread", "now")  # what every event has
 _OUTSIDE = ("operator", "reload")  # what begins a chain of firings, and is no rule
 
 
@@ -40,8 +41,7 @@ class Engine:
         self.stages, self.templates, self.version = compiled.stages, compiled.templates, version
         templates = {rule.event: event_template(rule.event) for rule in program.rules}
         self._offered = {
-            event: (template, [slot.removeprefix("event.") for slot in compiled.templates[template]])
-            for event, template in templates.items()
+            event: (template, _sources(compiled.templates[template])) for event, template in templates.items()
         }
         self._awaited = {step.unless or "" for rule in program.rules for step in rule.steps if isinstance(step, Wait)}
         self._awaited.add(REFUSAL)
@@ -50,7 +50,7 @@ class Engine:
         self.faults: list[Fault] = []
         self.clock, self.channels = world.clock, list(world.channels.values())
         self.waits = Waits(world, self._resume)
-        watch_peaks(world, calls := calls_in(program))
+        watch_peaks(world, compiled.calls)
         self.watchers = list(_watchers(world))
         self._refusal: str | None = None
         if restore:
@@ -58,12 +58,12 @@ class Engine:
         self._executor = Executor(self.world, compiled.stages, version, self.waits, self._fail)
         outside = [Site(len(self.stages) + n, name, 0, "", 0, (), version) for n, name in enumerate(_OUTSIDE)]
         self.sites = [*self._executor.sites, *outside]
-        self.world.connect(Bridge(compiled, bind_functions(self.world, calls, self._function_failed)))
+        self.world.connect(Bridge(compiled, bind_functions(self.world, compiled.calls, self._function_failed)))
 
     def feed(self, times: Iterable[float], signals: Iterable[int], values: Iterable[Value]) -> None:
         """Samples in time order; `signals` are places in `channels`."""
         clock, channels, queue, stirred = self.clock, self.channels, self.world.queue, self.world.stirred
-        for time, signal, value in zip(times, signals, values, strict=True):
+        for time, signal, value in zip(times, signals, values):  # noqa: B905 - a keyword doubles the cost of a zip
             if time > clock.next_due or not self.started:
                 self.advance(time)
             clock.now = time
@@ -119,9 +119,9 @@ class Engine:
                     self._refusal = event.fields.get("reason") or "no reason was given"
             if offered := self._offered.get(event.name):
                 template, slots = offered
-                known = {"piece": event.piece, "at": event.at, "time": event.time, "spread": event.spread}
-                known["now"] = self.clock.now
-                if reports := world.bridge.offer(template, map((known | event.fields).get, slots)):
+                fields, common = event.fields, (event.piece, event.at, event.time, event.spread, self.clock.now, None)
+                values = [fields.get(name, common[place]) for name, place in slots]
+                if reports := world.bridge.offer(template, values):
                     self._executor.carry_out(reports, event, event.cause)
         world.depth = 0
         if world.ended:
@@ -156,6 +156,12 @@ class Engine:
 
 
 Restore = Callable[[Engine], None]
+
+
+def _sources(slots: list[str]) -> list[tuple[str, int]]:
+    """For each slot, the event's field that fills it, and its place among the common values or else just after them."""
+    names = [slot.removeprefix("event.") for slot in slots]
+    return [(name, (*_COMMON, name).index(name)) for name in names]
 
 
 def _watchers(world: World) -> Iterator[Watcher]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from passline.dsl import units
@@ -11,17 +12,22 @@ from passline.dsl.rules import NEW_PIECE
 from passline.engine.actions import OPTIONAL, ActionError, Actions
 from passline.engine.bridge import Report
 from passline.engine.things import Event, Piece, Thing
-from passline.engine.trace import Firing, Site, Trigger
+from passline.engine.trace import Firing, Site, Trigger, new_tuple
 from passline.engine.waits import Waiting, Waits
 from passline.engine.world import World
 
 _NEW = -1  # the place of the piece that a rule has just made
+_PLAIN = frozenset((float, bool, str, type(None)))
+
+Pick = Callable[[list[Any]], Sequence[Any]]
 
 
 class _Call(NamedTuple):
+    """Places are among the values sent, the stage's constants and the new piece."""
+
     action: Action
     method: Callable[..., Piece | None]  # it returns the piece that it made, if any
-    places: list[int]  # of its arguments, among the values sent, the stage's constants and the new piece
+    arguments: Pick
     required: list[int]
     pieces: list[int]
 
@@ -29,7 +35,7 @@ class _Call(NamedTuple):
 class _Plan(NamedTuple):
     stage: Stage
     site: Site
-    shown: list[int]
+    shown: Pick
     constants: list[Any]
     calls: list[_Call]
 
@@ -58,10 +64,13 @@ class Executor:
                     places.append(argument if isinstance(argument, int) else _NEW)
             required = [index for index in range(len(places)) if index not in OPTIONAL.get(action.name, ())]
             pieces = [index for index in required if action.arguments[index].type.name == Piece.KIND]
-            calls.append(_Call(action, getattr(self._actions, action.name), places, required, pieces))
+            method = getattr(self._actions, action.name)
+            calls.append(
+                _Call(action, method, _picker(places), [places[i] for i in required], [places[i] for i in pieces])
+            )
         labels = tuple((_label(expr), units.symbol(expr.type.dimension)) for expr, _ in stage.shown)
         site = Site(number, rule.name, rule.layer, rule.span.source.name, rule.span.line, labels, self._version)
-        return _Plan(stage, site, [place for _, place in stage.shown], [*constants, None], calls)
+        return _Plan(stage, site, _picker([place for _, place in stage.shown]), [*constants, None], calls)
 
     def _is_unheard(self, action: Action) -> bool:
         """The standard rules emit some events only in case a plant's rules want them."""
@@ -72,21 +81,22 @@ class Executor:
         world, actions, signal = self._world, self._actions, event.signal
         value, unit = (event.fields["value"], self._units[signal]) if signal else (None, "")
         piece, at = event.piece.name if event.piece else None, event.at.name if event.at else None
-        trigger = Trigger(event.name, event.time, piece, at, signal, value, unit)
+        trigger = new_tuple(Trigger, (event.name, event.time, piece, at, signal, value, unit))
         actions.event = event
         for number, values in reports:
             stage, site, shown, constants, calls = self._plans[number]
-            matched = [v if type(v := values[place]) is float else for_trace(v) for place in shown]
+            matched = [
+                v if type(v) in _PLAIN else v.name if isinstance(v, Thing) else for_trace(v) for v in shown(values)
+            ]
             world.firing = world.trace.begin(world.clock.now, site, trigger, matched, cause)
             if stage.wait:
                 self._begin_wait(number, stage, values, event)
                 continue
             values += constants
-            for actions.action, method, places, required, pieces in calls:
-                arguments = [values[place] for place in places]
-                if _can_act(arguments, required, pieces):
+            for actions.action, method, arguments, required, pieces in calls:
+                if _can_act(values, required, pieces):
                     try:
-                        values[_NEW] = method(*arguments) or values[_NEW]
+                        values[_NEW] = method(*arguments(values)) or values[_NEW]
                     except ActionError as error:
                         self._refuse(number, error)
 
@@ -109,13 +119,20 @@ class Executor:
             self._fail(number, str(error))
 
 
-def _can_act(arguments: list[Any], required: list[int], pieces: list[int]) -> bool:
+def _picker(places: list[int]) -> Pick:
+    """`itemgetter` gives one item bare, and takes no fewer."""
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1 or None) if places else slice(0))
+
+
+def _can_act(values: list[Any], required: list[int], pieces: list[int]) -> bool:
     """An action on something unknown, or on a piece that has just ended, does nothing."""
-    for index in required:
-        if arguments[index] is None:
+    for place in required:
+        if values[place] is None:
             return False
-    for index in pieces:  # noqa: SIM110 - a generator would double the cost of the commonest call
-        if arguments[index].ended is not None:
+    for place in pieces:  # noqa: SIM110 - a generator would double the cost of the commonest call
+        if values[place].ended is not None:
             return False
     return True
 

@@ -41,24 +41,26 @@ class Channel:
         self.listeners: list[Callable[[float, Value, Value], None]] = []
 
     def sample(self, time: float, value: Value) -> None:
-        gap_s = time - self.sampled_at
-        previous = self.value
-        if value != previous:
-            if self.signal.kind == "bit":
-                self._date_bit(gap_s)
-            elif 0 < gap_s <= LONGEST_POLL_S:
-                if gap_s < self.poll_s or not self.poll_s:
-                    self.poll_s = gap_s
-                self.spread_s = gap_s if gap_s > 0.9 * min(self.gap_s, _USUAL_CYCLE_S) else self.poll_s
-            else:  # a few samples of a polled signal may be lost in a row
-                self.spread_s = gap_s if self.gap_s <= LONGEST_POLL_S and gap_s < 4 * LONGEST_POLL_S else self._scan_s
+        gap_s, previous = time - self.sampled_at, self.value
+        if value == previous:
+            if gap_s:
+                self.gap_s, self.sampled_at = gap_s, time
+            return
+        if self.signal.kind == "bit":
+            self._date_bit(gap_s)
+        elif 0 < gap_s <= LONGEST_POLL_S:
+            if gap_s < self.poll_s or not self.poll_s:
+                self.poll_s = gap_s
+            is_whole_cycle = gap_s > 0.9 * self.gap_s or gap_s > 0.9 * _USUAL_CYCLE_S
+            self.spread_s = gap_s if is_whole_cycle else self.poll_s
+        else:  # a few samples of a polled signal may be lost in a row
+            self.spread_s = gap_s if self.gap_s <= LONGEST_POLL_S and gap_s < 4 * LONGEST_POLL_S else self._scan_s
         if gap_s:
             self.gap_s, self.sampled_at = gap_s, time
-        if value != previous:
-            self.value = value
-            for listener in self.listeners:
-                listener(time, value, previous)
-            self.changed_at = time
+        self.value = value
+        for listener in self.listeners:
+            listener(time, value, previous)
+        self.changed_at = time
 
     def _date_bit(self, gap_s: float) -> None:
         was_repeated = self.sampled_at > self.changed_at

@@ -8,6 +8,8 @@ ENDED_PIECES_KEPT = 30
 CHANGES_KEPT = 200  # a piece
 CHAIN_KEPT = 30  # firings behind any one firing
 
+new_tuple: Any = tuple.__new__  # makes a NamedTuple of its kind and a tuple, in a third of its constructor's time
+
 # Changes that a caller is told of. The others only refine the picture, and come too often to be news.
 NEWS = frozenset(
     (

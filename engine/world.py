@@ -30,7 +30,7 @@ from passline.engine.things import (
     Table,
     Thing,
 )
-from passline.engine.trace import Change, Firing, Trace
+from passline.engine.trace import Change, Firing, Trace, new_tuple
 
 if TYPE_CHECKING:
     from passline.engine.bridge import Bridge
@@ -101,7 +101,7 @@ class World:
 
     def record(self, kind: str, subject: Thing, /, **detail: Any) -> None:
         key = subject.key if isinstance(subject, Piece) else None
-        self.trace.record(self.firing, Change(kind, key, subject.name, detail))
+        self.trace.record(self.firing, new_tuple(Change, (kind, key, subject.name, detail)))
 
     def store(self, thing: Thing, field: str, value: Any) -> None:
         before = thing.fields[field]

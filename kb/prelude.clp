@@ -24,20 +24,9 @@
 
 (deffunction larger (?a ?b) (if (or (not (numberp ?a)) (below ?a ?b)) then ?b else ?a))
 
-; True if a score beats the match kept so far, which is then dropped.
-
-(deffunction is-least (?template ?score)
-  (if (not (numberp ?score)) then (return FALSE))
-  (do-for-fact ((?kept ?template)) TRUE
-    (if (<= ?kept:least-score ?score) then (return FALSE))
-    (retract ?kept))
-  TRUE)
-
 ; Pieces and equipment are instances, changed only between events. None of these returns a fact or an instance:
 ; clipspy would keep its Python wrapper for ever.
 
 (deffunction make (?name ?class) (make-instance ?name of ?class) TRUE)
-
-(deffunction store (?name ?message ?value) (send ?name ?message ?value) TRUE)
 
 (deffunction unmake (?name) (unmake-instance ?name) TRUE)

@@ -2,8 +2,7 @@
 
 import os
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -32,6 +31,25 @@ class Alarm(NamedTuple):
     subject: str
 
 
+class _Turn:
+    """Lets in one call at a time, of those that change the tracker."""
+
+    def __init__(self, lock: "threading.RLock") -> None:
+        self._lock, self._is_taken, self.is_closed = lock, False, False
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+        if self.is_closed or self._is_taken:
+            self._lock.release()
+            from_within = "a rule's function can't step the tracker that is calling it"
+            raise RuntimeError("the tracker is closed" if self.is_closed else from_within)
+        self._is_taken = True
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self._is_taken = False
+        self._lock.release()
+
+
 class Tracker:
     """Follows the pieces on one line. It reads no clock: time is whatever its caller says.
 
@@ -42,7 +60,8 @@ class Tracker:
     def __init__(
         self, line: Line, store: str | os.PathLike[str] | None = None, retention: "Retention | None" = None
     ) -> None:
-        self._lock, self._is_stepping, self._is_closed = threading.RLock(), False, False
+        self._lock = threading.RLock()
+        self._turn = _Turn(self._lock)
         if store is None:
             self._intake = Intake(Course(Session(line)))
         else:
@@ -54,8 +73,8 @@ class Tracker:
     def close(self) -> None:
         """Ends with a snapshot, and lets the store go."""
         with self._lock:
-            if not self._is_closed:
-                self._is_closed = True
+            if not self._turn.is_closed:
+                self._turn.is_closed = True
                 self._intake.close()
 
     def __enter__(self) -> Self:
@@ -73,7 +92,7 @@ class Tracker:
         `boxes` has one frame for each camera named: (left, top, width, height, confidence) in pixels.
         A step that raises ValueError has changed nothing.
         """
-        with self._turn():
+        with self._turn:
             time = self._time(now)
             frames = [self._scans.frame(camera, time, frame) for camera, frame in boxes.items()] if boxes else []
             self._intake.step(time, self._scans.samples(values) if values else {}, frames)
@@ -84,7 +103,7 @@ class Tracker:
 
         `appearances` has a vector, or None, for each box.
         """
-        with self._turn():
+        with self._turn:
             frame = self._scans.frame(camera, seconds(stamp), boxes, appearances)
             self._intake.step(max(frame[1], self.session.engine.clock.now), {}, [frame])
             return self._publish()
@@ -95,7 +114,7 @@ class Tracker:
         Raises CorrectionError, StalePicture or CorrectionRefused, and has then changed nothing.
         """
         check_form(correction)
-        with self._turn():
+        with self._turn:
             if now is None and self.now is None:
                 raise CorrectionRefused("the tracker has not taken its first step yet")
             intake, time = self._intake, self.session.engine.clock.now if now is None else self._time(now)
@@ -110,7 +129,7 @@ class Tracker:
 
     def reload(self, line: Line) -> list[Event]:
         """Goes on under another line's rules. Raises LineError, and changes nothing, if a piece would be lost."""
-        with self._turn():
+        with self._turn:
             self._intake.commit(insist=True)
             self._intake.reload(line)
             self._scans = Scans(line.plant)
@@ -120,7 +139,7 @@ class Tracker:
         """Has a rule class of `passline.pyknow` see the pieces and the events, at the end of each step."""
         from passline.pyknow.tracking import add_guest
 
-        with self._turn():
+        with self._turn:
             add_guest(self._intake, rules)
 
     def link_lost(
@@ -135,40 +154,27 @@ class Tracker:
 
         `since` is when it was last heard, if that was before `now`.
         """
-        with self._turn():
+        with self._turn:
             names, said = None if signals is None else self._scans.names(signals), reason and text_of(reason)
             lost = {"source": text_of(source), "reason": said, "signals": names}
             return self._report(now, "source_lost", lost if since is None else lost | {"since": seconds(since)})
 
     def link_back(self, now: Instant, source: str) -> list[Event]:
         """The values of a step at the same time are then levels, not edges."""
-        with self._turn():
+        with self._turn:
             return self._report(now, "source_back", {"source": text_of(source)})
 
     def camera_lost(self, now: Instant, camera: str) -> list[Event]:
         """For a camera that has never given a frame: one that falls silent is noticed in any case."""
-        with self._turn():
+        with self._turn:
             return self._report(now, "camera_lost", {"name": self._scans.camera(camera)})
 
     def _report(self, now: Instant, kind: str, data: dict[str, Any]) -> list[Event]:
         self._intake.take(Input(self._time(now), kind, data))
         return self._publish()
 
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        with self._lock:
-            if self._is_closed:
-                raise RuntimeError("the tracker is closed")
-            if self._is_stepping:
-                raise RuntimeError("a rule's function can't step the tracker that is calling it")
-            self._is_stepping = True
-            try:
-                yield
-            finally:
-                self._is_stepping = False
-
     def _time(self, now: Instant) -> float:
-        time, last = seconds(now), self.session.engine.clock.now
+        time, last = seconds(now), self._intake.course.session.engine.clock.now
         if time < last:
             raise ValueError(f"time went back by {last - time:g} s: a step can't come before the last")
         return time
@@ -181,7 +187,7 @@ class Tracker:
             raise StoreError(f"the change has been made, but is not yet stored: {error}") from error
 
     def _publish(self) -> list[Event]:
-        engine, events = self.session.engine, self._intake.hand_out()
+        engine, events = self._intake.course.session.engine, self._intake.hand_out()
         if engine.faults:
             faults, engine.faults = engine.faults, []
             raise RuleError("\n".join(dict.fromkeys(map(str, faults))), events) from faults[0].__cause__
