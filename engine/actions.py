@@ -4,10 +4,10 @@ from typing import Any
 
 from passline.dsl.program import Action
 from passline.engine import backtracking, placing, pools
-from passline.engine.cameras import Sighting
 from passline.engine.motion import fixes
 from passline.engine.motion.body import Body
 from passline.engine.motion.track import Track
+from passline.engine.sightings import Sighting
 from passline.engine.things import Area, Caster, Event, Piece, Saw, Stand, Standing, Thing
 from passline.engine.world import World
 from passline.fusion.reckoning import HEAD, TAIL

@@ -89,8 +89,7 @@ class Bridge:
         name = ffi.cast("void *", lib.CreateInstanceName(self._environment, thing.instance.encode()))
         self._call(b"make", (name, self._symbol(f"{thing.KIND}-kind")))
         self._pointers[thing], self._meanings[name] = name, thing
-        instance = lib.FindInstance(self._environment, ffi.NULL, thing.instance.encode(), False)
-        self._modifiers[thing.instance] = lib.CreateInstanceModifier(self._environment, instance)
+        self._modifiers[thing.instance] = lib.CreateInstanceModifier(self._environment, self._result.instanceValue)
         thing.stored = {_MADE: next(self._turns)}
 
     def remove(self, thing: Thing) -> None:

@@ -52,9 +52,8 @@ def source_back(engine: Engine, source: str) -> None:
 def camera_lost(engine: Engine, name: str) -> None:
     camera = engine.world.equipment[name]
     assert isinstance(camera, Camera)
-    if camera not in engine.world.watch._silent:
-        engine.world.watch._fell_silent(camera)
-        engine.finish_instant()
+    engine.world.watch.note_silence(camera)
+    engine.finish_instant()
 
 
 def _used_by_equipment(world: World) -> Iterator[str]:

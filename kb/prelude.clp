@@ -24,9 +24,8 @@
 
 (deffunction larger (?a ?b) (if (or (not (numberp ?a)) (below ?a ?b)) then ?b else ?a))
 
-; Pieces and equipment are instances, changed only between events. None of these returns a fact or an instance:
-; clipspy would keep its Python wrapper for ever.
+; Pieces and equipment are instances, changed only between events.
 
-(deffunction make (?name ?class) (make-instance ?name of ?class) TRUE)
+(deffunction make (?name ?class) (instance-address (make-instance ?name of ?class)))
 
 (deffunction unmake (?name) (unmake-instance ?name) TRUE)
