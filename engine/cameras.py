@@ -25,6 +25,8 @@ THERE, GONE = "there", "gone"
 _OWN_LENGTH = 0.15  # a box that is further off than this share is of something else
 _MISFITS_KEPT = 200
 _VIEWS_OF_A_RESTING_PIECE = 3  # after that many, another look at it tells nothing new
+_VIEWS_PASSED_OVER = 2  # between two reports of a piece that moves just as it is reckoned to
+_AT_REST_M = 0.01  # from one view to the next
 
 
 class Expected(NamedTuple):
@@ -34,6 +36,29 @@ class Expected(NamedTuple):
     tail_m: float
     head_m: float
     speed: float
+
+
+@dataclass(slots=True)
+class _Followed:
+    """A track that a rule has matched to a piece."""
+
+    head_m: float = math.inf
+    views_at_rest: int = 0
+    views_passed_over: int = _VIEWS_PASSED_OVER
+
+    def has_news(self, sighting: Sighting, body: Body) -> bool:
+        """Takes each view in turn. One that only bears out a good reckoning is seldom worth the rules' time."""
+        was_m, self.head_m = self.head_m, body.ends[HEAD]
+        self.views_at_rest = self.views_at_rest + 1 if abs(self.head_m - was_m) < _AT_REST_M else 0
+        sd_m, fields = sighting.seen.sd_m, body.piece.fields
+        if self.views_at_rest:
+            is_due, leeway_m = self.views_at_rest < _VIEWS_OF_A_RESTING_PIECE, 0.025 + 3 * sd_m
+        else:
+            is_due = self.views_passed_over >= _VIEWS_PASSED_OVER or body.sd(HEAD) > 2 * sd_m or sighting.is_sole
+            leeway_m = 0.01 + 1.5 * sd_m
+        has_news = is_due or fields["branched"] or fields["stalled"] or sighting.gap_m(body) >= leeway_m
+        self.views_passed_over = 0 if has_news else self.views_passed_over + 1
+        return has_news
 
 
 @dataclass(slots=True)
@@ -61,7 +86,7 @@ class CameraWatch:
         self._silent: set[Camera] = set()
         self.troubles: dict[str, str | None] = {}  # by name, why a camera's frames are being withheld
         self._misfits: dict[tuple[Camera, Area], tuple[float, int]] = {}  # of lengths, beyond noise: mean and count
-        self._resting: dict[tuple[Camera, Area], dict[int, tuple[float, int]]] = {}
+        self._followed: dict[tuple[Camera, Area], dict[int, _Followed]] = {}  # by track
         self._lanes = {
             (camera.name, lane.area): _WatchedLane(camera, world.tracks[area], lane)
             for camera in cameras
@@ -136,18 +161,16 @@ class CameraWatch:
         found = {seen.track: seen for seen in tracked if seen.seen}
         bodies = world.settled(track).bodies
         owners = {int(number): body for body in bodies if (number := body.piece.fields["track"]) is not None}
-        was_resting = self._resting.get(key, {})
-        resting = self._resting[key] = {}
+        before = self._followed.get(key, {})
+        followed = self._followed[key] = {}
         for number, seen in found.items():
             self.hit_rates[eye] = arbitrate(self.hit_rates[eye], seen.seen / frames, memory=0.99)
+            sighting = Sighting(eye, track, lane.spec, time, delay_s, seen, bias_m)
             if body := owners.get(number):
                 self._learn_bias(key, seen, body)
-                head_m, views = was_resting.get(number, (math.inf, 0))
-                views = views + 1 if abs(body.ends[HEAD] - head_m) < 0.01 else 0
-                resting[number] = (body.ends[HEAD], views)
-                if views >= _VIEWS_OF_A_RESTING_PIECE and _is_as_pictured(seen, lane.spec, body):
-                    continue
-            self._report(Sighting(eye, track, lane.spec, time, delay_s, seen, bias_m), body)
+                followed[number] = before.get(number) or _Followed()
+            if body is None or followed[number].has_news(sighting, body):
+                self._report(sighting, body)
         for body in bodies:
             piece = body.piece
             if body.ends[HEAD] < lane.spec.start or body.ends[TAIL] > lane.spec.end or piece.fields["missing"]:
@@ -160,12 +183,10 @@ class CameraWatch:
                 world.emit(Event("vacancy", piece, eye, time))
 
     def _report(self, sighting: Sighting, body: Body | None) -> None:
-        seen, track = sighting.seen, sighting.track
-        drive = track.drive_at((seen.head_m + seen.tail_m) / 2)
-        if not drive.drive.signal and body and (speed := sighting.speed) is not None:
-            drive.run_at(track.clock.now, speed)
-        kind = "sighting" if drive.drive.signal else "sole_sighting"
-        fields = {"sighting": sighting, "area": track.area, "track": seen.track}
+        track, kind = sighting.track, "sole_sighting" if sighting.is_sole else "sighting"
+        if body and sighting.is_sole and (speed := sighting.speed) is not None:
+            sighting.drive.run_at(track.clock.now, speed)
+        fields = {"sighting": sighting, "area": track.area, "track": sighting.seen.track}
         self._world.emit(Event(kind, body.piece if body else None, sighting.camera, sighting.time, fields=fields))
 
     def _learn_bias(self, key: tuple[Camera, Area], seen: Tracked, body: Body) -> None:
@@ -177,12 +198,6 @@ class CameraWatch:
             count = min(count + 1, _MISFITS_KEPT)
             beyond_m = min(misfit_m, STRAY_M) - seen.sd_m - body.sd(2)
             self._misfits[key] = mean_m + (beyond_m - mean_m) / count, count
-
-
-def _is_as_pictured(seen: Tracked, lane: Lane, body: Body) -> bool:
-    fields = body.piece.fields
-    off_m = abs(min(body.ends[HEAD], lane.end) - seen.head_m) + abs(max(body.ends[TAIL], lane.start) - seen.tail_m)
-    return off_m < 0.05 + 6 * seen.sd_m and not fields["branched"] and not fields["stalled"]
 
 
 def _is_vacant(

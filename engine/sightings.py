@@ -7,6 +7,7 @@ from typing import ClassVar, Protocol
 from passline.dsl.model import Lane
 from passline.engine.motion.body import Body
 from passline.engine.motion.fixes import Look
+from passline.engine.motion.odometer import Odometer
 from passline.engine.motion.track import Track
 from passline.engine.things import Camera
 from passline.fusion.reckoning import HEAD, TAIL
@@ -50,12 +51,26 @@ class Sighting:
     bias_m: float = 0.0  # of an end: the part of its error that more frames don't average away
 
     @property
+    def drive(self) -> Odometer:
+        return self.track.drive_at((self.seen.head_m + self.seen.tail_m) / 2)
+
+    @property
+    def is_sole(self) -> bool:
+        """Nothing but the camera tells how the table under it moves."""
+        return not self.drive.drive.signal
+
+    @property
     def speed(self) -> float | None:
         frames = max(self.seen.heads, self.seen.tails, key=len)
         return (frames[-1][1] - frames[0][1]) / (frames[-1][0] - frames[0][0]) if len(frames) > 1 else None
 
     def visible_ends(self, body: Body) -> tuple[float, float]:
         return visible_ends(body, self.lane, self.time, self.track.clock.now)
+
+    def gap_m(self, body: Body) -> float:
+        """How far its ends are from the body's, on average."""
+        head_m, tail_m = self.visible_ends(body)
+        return (abs(head_m - self.seen.head_m) + abs(tail_m - self.seen.tail_m)) / 2
 
     def look(self, body: Body, end: int) -> tuple[Look, float] | None:
         """Its frames of one end, blended along the body's own path (eq. 7), with their mean residual."""

@@ -79,10 +79,7 @@ def seen_for(world: World, sighting: Sighting) -> Seconds:
 def sighting_gap(world: World, piece: Piece, sighting: Sighting) -> Metres | None:
     """How far the sighting's outline is from the piece's."""
     body = world.body_of(piece)
-    if body is None:
-        return None
-    head_m, tail_m = sighting.visible_ends(body)
-    return (abs(head_m - sighting.seen.head_m) + abs(tail_m - sighting.seen.tail_m)) / 2
+    return None if body is None else sighting.gap_m(body)
 
 
 def agrees_with(world: World, piece: Piece, sighting: Sighting, limit: Metres) -> bool:
