@@ -18,8 +18,6 @@ from passline.fusion.reckoning import HEAD, TAIL
 if TYPE_CHECKING:
     from passline.engine.world import World
 
-__all__ = ["GONE", "THERE", "CameraWatch", "Expected", "Sighting"]
-
 SILENCE_S = 5.0  # without a frame
 THERE, GONE = "there", "gone"
 _OWN_LENGTH = 0.15  # a box that is further off than this share is of something else
@@ -82,7 +80,7 @@ class CameraWatch:
         self._world = world
         cameras = world.machines(Camera)
         self.hit_rates = dict.fromkeys(cameras, 0.9)  # the share of frames in which a tracked piece has a box
-        self._timers = {camera: Timer(world.clock, partial(self._fell_silent, camera)) for camera in cameras}
+        self._timers = {camera: Timer(world.clock, partial(self.note_silence, camera)) for camera in cameras}
         self._silent: set[Camera] = set()
         self.troubles: dict[str, str | None] = {}  # by name, why a camera's frames are being withheld
         self._misfits: dict[tuple[Camera, Area], tuple[float, int]] = {}  # of lengths, beyond noise: mean and count
@@ -143,11 +141,8 @@ class CameraWatch:
 
     def note_silence(self, camera: Camera) -> None:
         if camera not in self._silent:
-            self._fell_silent(camera)
-
-    def _fell_silent(self, camera: Camera) -> None:
-        self._silent.add(camera)
-        self._world.emit(Event("no_frames", None, camera, self._world.clock.now - SILENCE_S))
+            self._silent.add(camera)
+            self._world.emit(Event("no_frames", None, camera, self._world.clock.now - SILENCE_S))
 
     def view(self, camera: str, area: str, stamp: float, frames: int, tracked: Sequence[Tracked]) -> None:
         """Takes what a camera has made of one lane over its last `frames` frames."""
