@@ -28,4 +28,5 @@ OUTSIDE_EVENTS: dict[str, dict[str, Type]] = {
     "source_lost": {"source": TEXT, "reason": TEXT, "vital": TRUTH},
     "source_back": {"source": TEXT, "all_vital": TRUTH, "all_here": TRUTH},
     "journal_differs": {},
+    "journal_full": {},
 }
