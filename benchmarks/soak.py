@@ -27,12 +27,13 @@ from passline.simulator.records import START_S
 from passline.wording import stamp
 
 ROWS = 10
+OFFSETS_S = sorted(range(-LEEWAY_S, LEEWAY_S + 1), key=abs)
 
 
 @dataclass
 class Tally:
     left: int = 0
-    traced: int = 0
+    untraced: list[tuple[int, str]] = field(default_factory=list)  # second, piece
     wrong: list[tuple[int, str, str]] = field(default_factory=list)  # second, piece, area
     steps: int = 0
     busy_s: float = 0.0
@@ -44,40 +45,47 @@ class Judge:
     def __init__(self, tally):
         self.tally = tally
         self.truth, self.shown = defaultdict(dict), {}
-        self._stays = {}  # piece: its state, and whether it was shown rightly in each second of that
+        self._stays = {}  # piece: its state, and the second in which that began
+        self._misses = defaultdict(set)  # piece: the seconds in which it was not shown rightly
         self._wrong_s = Counter()
         self._shipped = set()
 
     def take(self, minute):
-        for second, piece, area, state, head_m, tail_m, slot in minute.positions:
-            self.truth[round(second)][piece] = Place(area, state, head_m, tail_m, slot, True)
+        for position in minute.positions:
+            self.truth[round(position.time)][position.piece] = position
         self._shipped |= {piece for piece, fate in minute.fates if fate != "removed"}
         for second in list(self.shown)[:-LEEWAY_S]:
             self._judge(second, self.shown.pop(second))
             self.truth.pop(second - LEEWAY_S, None)
 
     def _judge(self, second, shown):
-        true = self.truth[second]
-        in_place = {piece for piece, place in shown.items() if self._is_in_place(piece, place, second)}
-        for piece, place in true.items():
-            if self._stays.get(piece, (None,))[0] != place.state:
-                self._stays[piece] = (place.state, [])
-            self._stays[piece][1].append(piece in in_place and shown[piece].state == place.state)
-        for piece in shown.keys() - in_place:
-            if shown[piece].confirmed and any(map(shown[piece].matches, true.values())):
-                self._wrong_s[piece] += 1
-                if self._wrong_s[piece] == LASTING_S:
-                    self.tally.wrong.append((second, piece, shown[piece].area))
-        for piece in self._stays.keys() - true.keys():
-            _, seconds = self._stays.pop(piece)
-            if piece in self._shipped:
-                self._shipped.remove(piece)
+        true, states = self.truth[second], {}
+        for piece in shown:
+            if self._is_in_place(piece, second):
+                states[piece.name] = piece.state
+            elif piece.identity == "confirmed" and any(Place.matches(piece, metal) for metal in true.values()):
+                self._wrong_s[piece.name] += 1
+                if self._wrong_s[piece.name] == LASTING_S:
+                    self.tally.wrong.append((second, piece.name, piece.area))
+        for name, metal in true.items():
+            if name not in self._stays or self._stays[name][0] != metal.state:
+                self._stays[name] = (metal.state, second)
+            if states.get(name) != metal.state:
+                self._misses[name].add(second)
+        for name in self._stays.keys() - true.keys():
+            halfway, misses = (self._stays.pop(name)[1] + second) // 2, self._misses.pop(name, ())
+            if name in self._shipped:
+                self._shipped.remove(name)
                 self.tally.left += 1
-                self.tally.traced += seconds[len(seconds) // 2]
+                if halfway in misses:
+                    self.tally.untraced.append((halfway, name))
 
-    def _is_in_place(self, piece, place, second):
-        near = (second, *range(second - LEEWAY_S, second + LEEWAY_S + 1))
-        return any((true := self.truth.get(time, {}).get(piece)) and place.matches(true) for time in near)
+    def _is_in_place(self, piece, second):
+        for offset_s in OFFSETS_S:
+            metal = self.truth.get(second + offset_s, {}).get(piece.name)
+            if metal and Place.matches(piece, metal):
+                return True
+        return False
 
 
 def steps_of(minute, seconds):
@@ -102,10 +110,7 @@ def soak(line, scenario, seed, minutes, cameras):
             tally.busy_s += time.perf_counter() - start
             tally.steps += 1
             if values is None and boxes is None:
-                judge.shown[now] = {
-                    p.name: Place(p.area, p.state, p.head_m, p.tail_m, p.slot, p.identity == "confirmed")
-                    for p in tracker.pieces
-                }
+                judge.shown[now] = tracker.pieces
         judge.take(minute)
         yield tally
 
@@ -117,7 +122,7 @@ def rows_of(tallies, minutes, wrong):
             gc.collect()
             step_us = 1e6 * (tally.busy_s - busy_s) / (tally.steps - steps)
             steps, busy_s, wrong[:] = tally.steps, tally.busy_s, tally.wrong
-            traced = f"{100 * tally.traced / tally.left:.2f}" if tally.left else ""
+            traced = f"{100 * (1 - len(tally.untraced) / tally.left):.2f}" if tally.left else ""
             yield f"{minute / 60:.1f}", f"{tally.left:,}", traced, len(wrong), f"{step_us:.1f}", resident_mb()
 
 

@@ -17,7 +17,7 @@ def test_no_bar_is_wrong_while_confirmed_under_mixed_faults(soak):
     *_, tally = soak(line_of("bar-mill"), "mixed", seed=302, minutes=90, cameras=False)
 
     assert tally.left > 80
-    assert tally.traced >= 0.9 * tally.left
+    assert len(tally.untraced) <= 0.1 * tally.left
     assert tally.wrong == []
 
 
@@ -27,4 +27,4 @@ def test_it_finds_the_wrong_names_that_evaluate_finds(soak, tmp_path):
     scores = scores_of(tmp_path, "bar-mill", "missing-20", 1, cameras=False, minutes=30, line=line)
 
     assert len(tally.wrong) == scores.wrong_while_confirmed > 0
-    assert tally.traced < tally.left
+    assert tally.untraced
