@@ -74,30 +74,23 @@ class Sighting:
 
     def look(self, body: Body, end: int) -> tuple[Look, float] | None:
         """Its frames of one end, blended along the body's own path (eq. 7), with their mean residual."""
-        track, now, delay_s = self.track, self.track.clock.now, self.delay_s
-        frames = [(stamp - delay_s, at_m) for stamp, at_m in (self.seen.tails if end else self.seen.heads)]
-        frames = [frame for frame in frames if frame[0] >= body.shaped_at]
-        if not frames:
+        track, now, delay_s, variance_m2 = self.track, self.track.clock.now, self.delay_s, self.seen.sd_m**2
+        path_m, anchors = [], []
+        for stamp, seen_m in self.seen.tails if end == TAIL else self.seen.heads:
+            if (time := stamp - delay_s) >= body.shaped_at:
+                path_m.append(body.end_at(end, time, now))
+                anchors.append(Anchor(seen_m - path_m[-1], variance_m2, time))
+        if not anchors:
             return None
-        reckoned_m = [body.end_at(end, time, now) for time, _ in frames]
-        residuals_m = [at_m - path_m for (_, at_m), path_m in zip(frames, reckoned_m, strict=True)]
-        usual_m, variance_m2, (time, _) = median_low(residuals_m), self.seen.sd_m**2, frames[len(frames) // 2]
-        kept = [
-            Anchor(r, variance_m2, t)
-            for r, (t, _) in zip(residuals_m, frames, strict=True)
-            if abs(r - usual_m) < STRAY_M
-        ]
-        residual_m, span_s = blend_anchors(kept, time, _AGEING_M2_PER_S), frames[-1][0] - frames[0][0]
-        speed = (reckoned_m[-1] - reckoned_m[0]) / span_s if span_s else body.speed(end)
+        usual_m, middle = median_low([anchor.position_m for anchor in anchors]), len(anchors) // 2
+        kept = [anchor for anchor in anchors if abs(anchor.position_m - usual_m) < STRAY_M]
+        time, span_s = anchors[middle].time, anchors[-1].time - anchors[0].time
+        residual_m = blend_anchors(kept, time, _AGEING_M2_PER_S)
+        speed = (path_m[-1] - path_m[0]) / span_s if span_s else body.speed(end)
         delay, offset, theta = track.delays[self.camera], track.offsets[self.camera], track.shared.mean
-        position_m = reckoned_m[len(frames) // 2] + residual_m - speed * theta.item(delay)
-        look = Look(
-            end,
-            position_m,
-            variance_m2 / len(kept) + _LEAST_SD_M**2 + self.bias_m**2,
-            time,
-            {delay: -speed, offset: 1.0},
-        )
+        position_m = path_m[middle] + residual_m - speed * theta.item(delay)
+        blend_m2 = variance_m2 / len(kept) + _LEAST_SD_M**2 + self.bias_m**2
+        look = Look(end, position_m, blend_m2, time, {delay: -speed, offset: 1.0})
         return look, residual_m - theta.item(offset)
 
     def for_trace(self) -> dict[str, object]:

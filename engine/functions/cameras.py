@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import takewhile
 
 from passline.dsl.signatures import Metres, MetresPerSecond, Seconds
 from passline.engine.cameras import GONE, THERE
@@ -145,7 +146,7 @@ def camera_witness(world: World, piece: Piece, camera: Camera) -> Evidence:
 
 def vote(world: World, piece: Piece, window: Seconds) -> Tally:
     """The cameras' reports of it over that window, the latest counting most."""
-    reports = list(piece.camera_reports)
+    reports = piece.camera_reports
     tally = voting.vote([(time, answer, 1.0) for time, answer in reports], world.clock.now, window)
-    run = [time for index, (time, _) in enumerate(reports) if all(a == tally.winner for _, a in reports[index:])]
-    return Tally(tally.winner, tally.margin, run[0] if run else None)
+    run = [time for time, _ in takewhile(lambda report: report[1] == tally.winner, reversed(reports))]
+    return Tally(tally.winner, tally.margin, run[-1] if run else None)

@@ -22,6 +22,8 @@ def parted(span: Span, known: Sequence[tuple[float, float]]) -> list[Span] | Non
 
     None unless two or more in a row fit it better than any one does.
     """
+    if span.tail_open or span.head_open:
+        return None
     length_m, best_m, best = span.head_m - span.tail_m, _FURTHEST_M, None
     for first, (tail_m, _) in enumerate(known):
         total_m = 0.0
@@ -32,7 +34,7 @@ def parted(span: Span, known: Sequence[tuple[float, float]]) -> list[Span] | Non
             off_m = min(abs(span.tail_m - tail_m), abs(span.head_m - known[last][1])) + abs(length_m - total_m)
             if total_m > length_m - _LONG_M and off_m < best_m:
                 best_m, best = off_m, known[first : last + 1]
-    if best is None or len(best) < 2 or span.tail_open or span.head_open:
+    if best is None or len(best) < 2:
         return None
     # Any gap is before the rearmost, which is the one that joins a queue.
     parts, head_m = [], span.head_m

@@ -13,12 +13,9 @@ from passline.perception.cameras.views import LaneView, Sighting
 from passline.perception.tracking.lane import LaneTracker
 from passline.perception.tracking.piece import PieceTrack, Span
 from passline.perception.tracking.recognition import recognition_cost
-from passline.perception.tracking.track import unit
+from passline.perception.tracking.track import Box, appearances_of
 
 __all__ = ["Box", "CameraNetwork", "CameraSetup", "Lane", "LaneView", "Sighting", "Travel"]
-
-Box = tuple[float, float, float, float, float]
-"""Left, top, width and height in pixels, and the detector's confidence."""
 
 Travel = Callable[[str, str, float, float, float], float]
 """(camera, area, position_m, stamp_from, stamp_to) to the metres that the rollers under that position moved."""
@@ -145,28 +142,29 @@ class _Camera:
         self.busy = False
 
     def track(self, stamp: float, boxes: Sequence[Box], appearances: Sequence[Iterable[float] | None] | None) -> None:
-        if appearances is not None and len(appearances) != len(boxes):
-            raise ValueError(f"there are {len(boxes)} boxes but {len(appearances)} appearance vectors")
+        looks = None if appearances is None else appearances_of(boxes, appearances)
         _, (d, e, f), (g, h, i) = self.plant_from_pixels
         for index, box in enumerate(boxes):
-            u, v = box[0] + 0.5 * box[2], box[1] + 0.5 * box[3]
+            left, top, width, height, confidence = box
+            u, v = left + 0.5 * width, top + 0.5 * height
             depth = g * u + h * v + i
-            if not (depth > 0.0 and 0.0 <= box[4] <= 1.0):
+            if not (depth > 0.0 and 0.0 <= confidence <= 1.0):
                 continue
             y_m = (d * u + e * v + f) / depth
-            nearest, nearest_m = None, inf
+            nearest: tuple[_LaneWatch, ...] = ()  # Several, where areas follow each other at one y.
+            nearest_m = inf
             for lane in self.lanes:
                 projection = lane.projection
                 aside_m = abs(y_m - projection.lane.y_m)
-                if aside_m > projection.side_play_m or aside_m > nearest_m:
-                    continue
-                if span := projection.span(box, y_m, lane.sd_px):
-                    if nearest is not None and aside_m < nearest_m:
-                        nearest.spans.pop()
-                    if appearances is not None:
-                        span.appearance = unit(appearances[index])
+                if nearest_m >= aside_m <= projection.side_play_m and (span := projection.span(box, y_m, lane.sd_px)):
+                    if aside_m < nearest_m:
+                        for further in nearest:
+                            further.spans.pop()
+                        nearest, nearest_m = (), aside_m
+                    if looks:
+                        span.appearance = looks[index]
                     lane.spans.append(span)
-                    nearest, nearest_m = lane, aside_m
+                    nearest += (lane,)
         self.busy = False
         for lane in self.lanes:
             if lane.spans or lane.tracker.tracks:

@@ -15,9 +15,8 @@ from passline.perception.signals.source import Source
 from passline.perception.signals.spec import FileFormat, RecordingError
 from passline.perception.signals.tables import Table
 from passline.perception.signals.times.reading import SECOND_US
+from passline.perception.tracking.track import Box
 
-Box = tuple[float, float, float, float, float]
-"""Left, top, width and height in pixels, and confidence."""
 Frame = tuple[float, list[Box]]
 
 _GEOMETRY = ("left", "top", "width", "height")

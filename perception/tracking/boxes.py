@@ -7,10 +7,7 @@ from itertools import count
 
 from passline.perception.tracking.association import Candidate, match
 from passline.perception.tracking.kalman import Axis
-from passline.perception.tracking.track import WEAK_FRAMES, Appearance, Track, unit
-
-Box = tuple[float, float, float, float, float]
-"""Left, top, width and height in pixels, and the detector's confidence."""
+from passline.perception.tracking.track import WEAK_FRAMES, Appearance, Box, Track, appearances_of
 
 _Detection = tuple[Box, Appearance | None]
 
@@ -89,13 +86,11 @@ class BoxTracker:
     def step(self, boxes: Sequence[Box], appearances: Sequence[Iterable[float] | None] | None = None) -> list[BoxTrack]:
         """The tracks seen in this frame. Those that have not passed the vote yet have the number 0."""
         settings = self.settings
-        if appearances is not None and len(appearances) != len(boxes):
-            raise ValueError(f"there are {len(boxes)} boxes but {len(appearances)} appearance vectors")
+        looks = [None] * len(boxes) if appearances is None else appearances_of(boxes, appearances)
         strong: list[_Detection] = []
         weak: list[_Detection] = []
-        for index, box in enumerate(boxes):
+        for box, appearance in zip(boxes, looks, strict=True):
             if box[4] > settings.weak_confidence and box[2] > 0.0 and box[3] > 0.0:
-                appearance = None if appearances is None else unit(appearances[index])
                 (strong if box[4] >= settings.strong_confidence else weak).append((box, appearance))
         for track in self.tracks:
             track.predict(settings)

@@ -6,7 +6,8 @@ from itertools import pairwise
 from math import isfinite
 from typing import NamedTuple
 
-from passline.perception.tracking.boxes import Box, BoxSettings, BoxTrack, BoxTracker
+from passline.perception.tracking.boxes import BoxSettings, BoxTrack, BoxTracker
+from passline.perception.tracking.track import Box
 
 _COLUMNS = "frame,id,left,top,width,height,confidence"
 _FIRST_APPEARANCE_COLUMN = 10

@@ -1,8 +1,11 @@
 """What every track has, whatever it moves in: the vote, ID confidence, appearance, and the cost of a match."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import exp, hypot, inf
 from operator import mul
+
+Box = tuple[float, float, float, float, float]
+"""Left, top, width and height in pixels, and the detector's confidence."""
 
 Appearance = tuple[float, ...]
 """A re-identification vector of length 1."""
@@ -26,6 +29,12 @@ def unit(vector: Iterable[float] | None) -> Appearance | None:
     values = tuple(map(float, vector))
     length = hypot(*values)
     return tuple(value / length for value in values) if 0.0 < length < inf else None
+
+
+def appearances_of(boxes: Sequence[Box], vectors: Sequence[Iterable[float] | None]) -> list[Appearance | None]:
+    if len(vectors) != len(boxes):
+        raise ValueError(f"there are {len(boxes)} boxes but {len(vectors)} appearance vectors")
+    return list(map(unit, vectors))
 
 
 class Track:

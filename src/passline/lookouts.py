@@ -23,4 +23,4 @@ def lookout_for(camera: Camera, model: Path | None = None) -> Lookout:
 
 
 def _file(written: str | None, network: str) -> Path:
-    return SHIPPED / f"{network}.onnx" if written in (None, cameras.SHIPPED) else Path(written or "")
+    return SHIPPED / f"{network}.onnx" if written is None or written == cameras.SHIPPED else Path(written)

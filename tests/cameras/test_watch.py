@@ -197,6 +197,14 @@ def test_each_box_goes_to_the_nearest_lane():
     assert {view.area: extents(view) for view in views} == {"a": near(1, 3), "b": near(2, 6)}
 
 
+def test_a_box_is_taken_from_all_the_lanes_that_are_further_than_its_own():
+    lanes = [Lane("first", 0.0, 0.0, 5.0, 0.2), Lane("second", 0.0, 5.0, 9.0, 0.2), Lane("beside", 0.3, 0.0, 9.0, 0.2)]
+    network = CameraNetwork([CameraSetup("C", OVERHEAD, lanes)], lambda *_: 0.0)
+    boxes = [Bench(0).box(4.0, 6.0, y_m=0.3), (700.0, 490.0, 100.0, float("inf"), 0.9)]
+    views = [view for frame in range(6) for view in network.frame("C", frame / 5, boxes)]
+    assert {view.area: len(view.sightings) for view in views} == {"first": 0, "second": 0, "beside": 1}
+
+
 def test_bad_frames():
     network, nan = Bench(0).network, float("nan")
     junk = [(nan, 490, 100, 20, 0.9), (500, 490, -50, 20, 0.9), (500, 490, 100, 20, nan), (500, 490, nan, 20, 0.9)]
