@@ -6,9 +6,9 @@ from dataclasses import replace
 from passline.dsl.diagnostics import Problem
 from passline.dsl.model import Area, Detector, Drive, Equipment, Level, Saw, Stand, Table
 from passline.dsl.names import Names, position_in
-from passline.dsl.options import Options, positive, quantity, whole
+from passline.dsl.options import Options, factor, positive, quantity, whole
 from passline.dsl.syntax import Node
-from passline.dsl.units import LENGTH, SPEED, TIME, Dimension
+from passline.dsl.units import LENGTH, SPEED, TIME
 
 MAX_SLOTS = 10_000
 
@@ -70,10 +70,10 @@ def _drive(names: Names, options: Options) -> Drive:
     if node.kind == "followed":
         return Drive("", "camera", tolerance=tolerance)
     if node.kind == "driven":
-        ratio = _factor(node[1], ()) if node[1] else 1.0
+        ratio = factor(node[1], ()) if node[1] else 1.0
         return Drive(names.signal(node[0], "number", SPEED), "speed", ratio, tolerance)
     if node.kind == "encoder":
-        signal, pitch = names.signal(node[0], "number"), _factor(node[1], LENGTH)
+        signal, pitch = names.signal(node[0], "number"), factor(node[1], LENGTH)
         return Drive(signal, "encoder", pitch, tolerance, wrap=_wrap(options), resets="resetting" in options)
     speeds = tuple((quantity(command, ()), quantity(speed, SPEED)) for speed, command in options.all("speed_at"))
     if not speeds:
@@ -82,12 +82,6 @@ def _drive(names: Names, options: Options) -> Drive:
     is_bit = known.kind == "bit" if known else [command for command, _ in speeds] == [1]
     kind = "bit" if is_bit else "number"
     return Drive(names.signal(node[0], kind), "command", 1.0, tolerance, speeds)
-
-
-def _factor(node: Node, dimension: Dimension) -> float:
-    if not (factor := quantity(node, dimension)):
-        raise Problem(node.span, "with a factor of zero nothing would ever move")
-    return factor
 
 
 def _position(area: Area, options: Options) -> float:

@@ -34,10 +34,8 @@ def check_camera(names: Names, node: Node) -> None:
     elif len(points) < 4:
         hint = "add lines like `point (0 m, -1 m) is pixel (20, 640)`"
         raise Problem(node[0].span, f"{name} needs four points or more, or its mounting", hint)
-    width, delay = (
-        options.amount("piece_width", LENGTH, Camera.piece_width),
-        options.amount("delay", TIME, Camera.delay),
-    )
+    width = options.amount("piece_width", LENGTH, Camera.piece_width)
+    delay = options.amount("delay", TIME, Camera.delay)
     camera = Camera(name, lanes, points, pose, _point(frame[0], 2, ()) if frame else None, width, delay)
     names.add(_with_video(names, camera, options))
 

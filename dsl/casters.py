@@ -5,7 +5,7 @@ import math
 from passline.dsl.diagnostics import Problem, UnknownName
 from passline.dsl.model import Camera, Caster, Drive, Level, Point, PoolView
 from passline.dsl.names import Names
-from passline.dsl.options import Options, positive, quantity
+from passline.dsl.options import Options, factor, positive, quantity
 from passline.dsl.syntax import Node
 from passline.dsl.units import LENGTH, SPEED, TIME
 
@@ -32,7 +32,7 @@ def check_caster(names: Names, node: Node) -> None:
             hint = f"pour, skimming, cooling and knock-out follow each other round {area.slots * pitch:g} m of chain"
             raise Problem(station.span, "this must be a pitch or more from the stations on either side", hint)
     driven, pouring = options.get("driven"), options.get("pouring")
-    ratio = quantity(driven[1], ()) if driven and driven[1] else 1.0
+    ratio = factor(driven[1], ()) if driven and driven[1] else 1.0
     names.add(
         Caster(
             name,

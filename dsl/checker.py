@@ -5,17 +5,18 @@ from contextlib import suppress
 
 from passline.dsl import vocabulary as words
 from passline.dsl.diagnostics import Problem, Report, Source, UnknownName, suggest
-from passline.dsl.expressions import Scope, constant, fold
+from passline.dsl.expressions import Scope
 from passline.dsl.liveness import dead_rules, report_unreachable_states
 from passline.dsl.model import Camera, Caster
 from passline.dsl.names import Names
 from passline.dsl.options import LARGEST, unit_of
 from passline.dsl.outside_events import OUTSIDE_EVENTS
-from passline.dsl.parser import parse
+from passline.dsl.parser import parse, parse_standard
 from passline.dsl.plant import check_plant
 from passline.dsl.program import Attribute, Expr, Function, Program, Rule
 from passline.dsl.rules import check_rule
 from passline.dsl.syntax import Node
+from passline.dsl.values import constant, fold
 from passline.dsl.vocabulary import FIELDS, NAMED_TYPES, Type
 
 MAX_RULES = 5000
@@ -82,7 +83,7 @@ def _used(own: Sequence[Node], library: Library, report: Report) -> list[Node]:
         with report.catching():
             if name not in library:
                 raise UnknownName(node.span, "set of standard rules", library)
-            statements += [statement for source in library[name]() for statement in parse(source, report)]
+            statements += parse_standard(library[name](), report)
     return statements
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+MAX_FILE_CHARACTERS = 2_000_000
 MAX_PROBLEMS = 100
 _WIDEST_EXCERPT = 160
 _MOST_LISTED = 12

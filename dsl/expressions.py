@@ -1,83 +1,35 @@
 """Gives each expression a type, and refuses those whose names or units are wrong."""
 
-import math
-import operator
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
 
 from passline.dsl import units
 from passline.dsl import vocabulary as words
 from passline.dsl.diagnostics import Problem, Span, UnknownName
-from passline.dsl.model import Equipment, Signal
 from passline.dsl.options import measure, unit_of
 from passline.dsl.parser import parse_expression
 from passline.dsl.program import Expr, Program
 from passline.dsl.syntax import Node, unescape
+from passline.dsl.values import (
+    BUILT_IN_FUNCTIONS,
+    NOTHING,
+    OF_PAST,
+    OPERATORS,
+    constant,
+    fold,
+    kind_of,
+    operation,
+    signal_type,
+)
 from passline.dsl.vocabulary import FIELDS, LENGTH, TEXT, TIME, TRUTH, UNKNOWN, Type, number
+
+__all__ = ["BUILT_IN_FUNCTIONS", "OPERATORS", "Scope", "fold", "kind_of", "operation", "signal_type"]
 
 _BRACES = re.compile(r"\\.|\{([^{}]*)\}")
 _SHOWN_IN = re.compile(r"(.*\S) +in +(\S+) *")
-_OF_PAST = ("peak", "trough", "average")
-# Each gives the unit that it is given.
-BUILT_IN_FUNCTIONS = {"abs": 1, "min": 2, "max": 2, "hypot": 2, **dict.fromkeys(_OF_PAST, 2)}
 MAX_POWER = 6
 MAX_CONDITION_DEPTH = 6
-OPERATORS: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "is": operator.eq,
-    "not": operator.not_,
-    "and": operator.and_,
-    "or": operator.or_,
-    "if": lambda condition, yes, no: yes if condition else no,
-    "abs": abs,
-    "min": min,
-    "max": max,
-    "hypot": math.hypot,
-}
-
-
-def constant(value: Any, kind: Type, span: Span | None = None) -> Expr:
-    return Expr("constant", kind, value, span=span)
-
-
-def operation(name: str, kind: Type, *arguments: Expr) -> Expr:
-    return Expr("operator", kind, name, arguments)
-
-
-def kind_of(item: Equipment) -> Type:
-    return Type(type(item).__name__.lower())
-
-
-def signal_type(signal: Signal) -> Type:
-    return {"bit": TRUTH, "text": TEXT}.get(signal.kind) or number(signal.dimension)
-
-
-NOTHING = constant(None, UNKNOWN)
-
-
-def fold(expr: Expr, equipment: Equipment | None = None) -> Any:
-    """The value of an expression that needs only constants and the declared fields of `equipment`."""
-    if expr.op == "constant":
-        return expr.value
-    if expr.op == "field" and equipment and expr.type.name == "number":
-        owner = expr.arguments[0]
-        is_own = owner.value == equipment.name if owner.op == "equipment" else owner.op == "variable"
-        if is_own and owner.type == kind_of(equipment) and expr.value in FIELDS[owner.type.name]:
-            return getattr(equipment, expr.value)
-    if expr.op == "operator" and expr.value in OPERATORS:
-        values = [fold(argument, equipment) for argument in expr.arguments]
-        if None not in values and not (expr.value == "/" and values[1] == 0):
-            return OPERATORS[expr.value](*values)
-    raise LookupError
 
 
 def _condition_depth(expr: Expr) -> int:
@@ -137,7 +89,8 @@ class Scope:
 
     def check(self, node: Node) -> Expr:
         check: Callable[[Node], Expr] = getattr(self, f"_{node.kind.lower()}")
-        expr = replace(check(node), span=node.span)
+        found = check(node)
+        expr = Expr(found.op, found.type, found.value, found.arguments, node.span)
         if expr.op == "operator" and expr.value in ("is", "if") and _condition_depth(expr) > MAX_CONDITION_DEPTH:
             raise Problem(node.span, "conditions are compared with conditions too deeply", "name its parts with `let`")
         return expr
@@ -269,7 +222,7 @@ class Scope:
         if function:
             arguments = tuple(map(self.expect, written, function.parameters))
             return Expr("call", function.result, name.text, arguments)
-        if name.text in _OF_PAST:
+        if name.text in OF_PAST:
             return self._past(name.text, *written)
         values = self._alike(*map(self.quantity, written))
         return operation(name.text, values[0].type, *values)

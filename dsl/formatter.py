@@ -34,7 +34,7 @@ def shapes(nodes: Sequence[Node]) -> list[object]:
 
 def _parsed(source: Source) -> list[Node]:
     report = Report()
-    statements = list(parse(source, report))
+    statements = parse(source, report)
     report.raise_any()
     return statements
 

@@ -3,7 +3,7 @@ equipment and to signals by name."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from passline.dsl.diagnostics import Span
 from passline.dsl.units import Dimension
@@ -248,8 +248,16 @@ class Plant:
     files: FileOptions = FileOptions()
     simulation: dict[str, Mapping[str, SimulationValue]] = field(default_factory=dict)  # by equipment, or "line"
 
+    def __post_init__(self) -> None:
+        self._listed: dict[tuple[type, str | None], list[Any]] = {}  # by kind, and by kind and area
+        for item in self.equipment.values():
+            self.add(item)
+
+    def add(self, item: Equipment) -> None:
+        self.equipment[item.name] = item
+        for area in {None, getattr(item, "area", None)}:
+            self._listed.setdefault((type(item), area), []).append(item)
+
     def each(self, kind: type[Kind], area: str | None = None) -> Iterator[Kind]:
         """All equipment of one kind, or only that in one area."""
-        for item in self.equipment.values():
-            if isinstance(item, kind) and area in (None, getattr(item, "area", None)):
-                yield item
+        return iter(self._listed.get((kind, area), ()))

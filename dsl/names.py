@@ -33,7 +33,7 @@ class Names:
         return name.text
 
     def add(self, item: Equipment) -> None:
-        self.plant.equipment[item.name] = item
+        self.plant.add(item)
 
     def signal(self, name: Node, kind: str, dimension: Dimension = ()) -> str:
         """Equipment declares its signals by using them."""

@@ -48,6 +48,12 @@ def positive(node: Node, dimension: Dimension) -> float:
     return quantity(node, dimension, least=1e-12)
 
 
+def factor(node: Node, dimension: Dimension) -> float:
+    if not (value := quantity(node, dimension)):
+        raise Problem(node.span, "with a factor of zero nothing would ever move")
+    return value
+
+
 def whole(node: Node) -> int:
     if not node.text.isdecimal() or len(node.text) > 12:
         raise Problem(node.span, "a whole number of at most 12 digits is needed here")

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from passline.dsl import vocabulary as words
 from passline.dsl.diagnostics import Problem, Report, Span, UnknownName
-from passline.dsl.expressions import NOTHING, Scope, constant, operation
+from passline.dsl.expressions import Scope
 from passline.dsl.program import Action, Expr, Join, Least, Let, Program, Rule, Step, Test, Wait
 from passline.dsl.syntax import Node
 from passline.dsl.triggers import check_trigger, declare_binder, event_named
+from passline.dsl.values import NOTHING, constant, operation
 from passline.dsl.vocabulary import ACTIONS, EQUIPMENT, LENGTH, PIECE, TEXT, THING, TIME, TRUTH
 
 MAX_RULE_LINES = 100
@@ -84,9 +85,8 @@ def _join(scope: Scope, node: Node) -> Iterator[Step]:
         if negated:
             del scope.variables[binder[1].text]
     if binder[0].text == "piece":
-        conditions.insert(
-            0, operation("is", TRUTH, Expr("field", TRUTH, "missing", (variable,)), constant(False, TRUTH))
-        )
+        missing = Expr("field", TRUTH, "missing", (variable,))
+        conditions.insert(0, operation("is", TRUTH, missing, constant(False, TRUTH)))
     if len(choices) > (0 if negated else 1):
         raise Problem(choices[-1].span, "there is nothing left to choose from here")
     yield Join(variable, tuple(conditions), negated)

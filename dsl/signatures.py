@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 import inspect
 import math
 import types
@@ -24,7 +25,7 @@ _VALUES = ("number", "truth", "text")
 def describe_function(name: str, function: Callable[..., Any], standard: bool = False) -> Function:
     """Raises TypeError for one that rules could not call."""
     try:
-        hints = typing.get_type_hints(getattr(function, "__wrapped__", function), include_extras=True)
+        hints = typing.get_type_hints(inspect.unwrap(function), include_extras=True)
         declared = list(inspect.signature(function).parameters.values())[standard:]
         names = [parameter.name for parameter in declared]
         if missing := [word for word in (*names, "return") if word not in hints]:
@@ -60,6 +61,7 @@ def _check_own(parameters: Iterable[Type], result: Type) -> None:
 def _with_plain_values(function: Callable[..., Any], is_whole: list[bool], result: Type) -> Callable[..., Any]:
     """Rules have only floats, and trust a dataclass's parts to be what it says they are."""
 
+    @functools.wraps(function)  # so that a line can be built again from its own functions
     def call(*arguments: Any) -> Any:
         value = function(
             *(round(a) if whole and a is not None else a for a, whole in zip(arguments, is_whole, strict=True))

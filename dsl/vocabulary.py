@@ -18,7 +18,7 @@ class Type:
         return _TYPE_WORDS.get(self.name) or f"{'an' if self.name[0] in 'aeiou' else 'a'} {self.name}"
 
     def accepts(self, other: "Type") -> bool:
-        if other in (UNKNOWN, self):
+        if other in (self, UNKNOWN):
             return True
         choices = _UNIONS.get(self.name) or self.name.split(" or ")
         return other.name != "number" and set(other.name.split(" or ")) <= {self.name, *choices}

@@ -13,10 +13,9 @@ from typing import Any
 from passline import kb
 from passline.dsl.checker import check
 from passline.dsl.compiler import Compiled, compile_program
-from passline.dsl.diagnostics import LineError, Source, suggest
+from passline.dsl.diagnostics import MAX_FILE_CHARACTERS, LineError, Source, suggest
 from passline.dsl.expressions import BUILT_IN_FUNCTIONS
 from passline.dsl.model import Camera, Plant
-from passline.dsl.parser import MAX_FILE_CHARACTERS
 from passline.dsl.program import Function, Program
 from passline.dsl.signatures import describe_function
 from passline.dsl.syntax import Node

@@ -53,7 +53,8 @@ class _Run:
         self._session = Session(line)
         self._firings = firings_of(self._session, paths)
         self._stories: dict[int, list[Happening]] = defaultdict(list)
-        self.alarms: list[Happening] = []
+        self.alarms: list[Happening] = []  # as raised and as cleared
+        self.raised = 0
 
     def instants(self) -> Iterator[list[Firing]]:
         for _, firings in groupby(self._firings, lambda firing: firing.time):
@@ -71,6 +72,7 @@ class _Run:
         text = describe_change(kind, detail | {"position_m": None} if kind == "moved" else detail)
         if kind in ("alarm", "cleared"):
             self.alarms.append(Happening(firing.time, f"{subject} {text}", firing.site.rule))
+            self.raised += kind == "alarm"
         elif key is not None:
             self._stories[key].append(Happening(firing.time, text, firing.site.rule))
 
@@ -92,12 +94,11 @@ def compare(old_line: Line, new_line: Line, paths: Sequence[Path]) -> Difference
     old_pieces, new_pieces = old.pieces(), new.pieces()
     names = dict.fromkeys([*old_pieces, *new_pieces])
     altered = {name: found for name in names if (found := _of_piece(old_pieces.get(name), new_pieces.get(name)))}
-    counts = [sum(" raised the alarm " in alarm.text for alarm in run.alarms) for run in (old, new)]
     return Difference(
         dict(sorted(altered.items(), key=lambda item: item[1][0].time)),
         len(names),
         _alterations(old.alarms, new.alarms),
-        (counts[0], counts[1]),
+        (old.raised, new.raised),
         first,
     )
 

@@ -8,7 +8,7 @@ from language.rigs import go
 
 import passline
 from passline.dsl import units, vocabulary
-from passline.dsl.expressions import BUILT_IN_FUNCTIONS
+from passline.dsl.values import BUILT_IN_FUNCTIONS
 from passline.engine.functions import standard_functions
 
 ROOT = Path(__file__).parents[2]

@@ -29,16 +29,16 @@ transfer out from belt, ends as shipped
 PLACES = {"A": 2, "B": 8, "C": 14, "D": 20, "E": 26}
 
 
-def recording(ratio=1.0, places=PLACES, delays=(), speeds=(0.5, 1.0, 2.0), bars=24):
+def recording(ratio=1.0, places=PLACES, delays=(), speeds=(0.5, 1.0, 2.0), bars=24, poll=0.02, is_in_step=False):
     randomness, rows, start = random.Random(1), [(0, name, 0) for name in places], 1.0
     for _ in range(bars):
-        speed, length = randomness.choice(speeds), randomness.uniform(2, 3)
+        speed, length = randomness.choice(speeds), 2.3 if is_in_step else randomness.uniform(2, 3)
         rows.append((start - 0.5, "SPEED", round(speed / ratio, 5)))
         for name, place in places.items():
             for covered, travel in ((1, place), (0, place + length)):
                 time = start + travel / speed + dict(delays).get(name, 0)
-                rows.append((np.ceil(time / 0.02) * 0.02, name, covered))
-        start += 40 / speed + randomness.random()
+                rows.append((np.ceil(time / poll) * poll, name, covered))
+        start += 40 / speed + randomness.random() * (not is_in_step)
     return "time,tag,value\n" + "".join(f"{time:.2f},{name},{value}\n" for time, name, value in sorted(rows))
 
 
@@ -72,6 +72,37 @@ def test_a_ratio_a_position_and_a_delay_are_found_together(calibrated):
 def test_at_one_speed_a_delay_can_not_be_told_from_a_position(calibrated):
     found = edits(calibrated(recording(delays={"D": 0.08}, speeds=(1.0,)), "--json"))
     assert found["D", "position"]["rival"] == {"machine": "D", "figure": "delay"}
+
+
+def test_a_slow_poll_shows_a_position_once_enough_pieces_have_passed(tmp_path):
+    (tmp_path / "a.csv").write_text(recording(places=PLACES | {"C": 14.4}, speeds=(2.0,), bars=80, poll=0.5))
+    result = calibrate(loads(LINE + "scan 0.5 s\n"), [tmp_path / "a.csv"])
+    found = {one.key: one.edit for one in result.findings if one.edit is not None and one.key.sort is POSITION}
+    assert found == {Key("C", POSITION): pytest.approx(14.4, abs=0.1)}
+    assert 0.1 < result.vaguest_position[1] < 0.6
+
+
+def test_a_slow_poll_that_keeps_time_with_the_line_moves_no_detector(tmp_path):
+    places = {
+        "A": 2.05,
+        "B": 8.05,
+        "C": 14.55,
+        "D": 20.05,
+        "E": 26.05,
+    }  # C is read sooner after its edge than the others
+    text = LINE.replace("14 m", "14.55 m").replace("at 8 m", "at 8.05 m").replace("20 m", "20.05 m")
+    (tmp_path / "a.csv").write_text(recording(places=places, speeds=(2.0,), bars=40, poll=0.5, is_in_step=True))
+    result = calibrate(loads(text.replace("26 m", "26.05 m") + "scan 0.5 s\n"), [tmp_path / "a.csv"])
+    assert [one.key for one in result.findings if one.edit is not None and one.key.sort is POSITION] == []
+
+
+def test_a_line_with_functions_of_its_own_is_calibrated_too(tmp_path):
+    def doubled(count: float) -> float:
+        return 2 * count
+
+    (tmp_path / "a.csv").write_text(recording(ratio=1.05, bars=6))
+    result = calibrate(loads(LINE, [doubled]), [tmp_path / "a.csv"])
+    assert result.findings[0].edit == pytest.approx(1.05, abs=0.005)
 
 
 def test_write_changes_only_the_figures(calibrated, tmp_path):

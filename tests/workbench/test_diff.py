@@ -42,7 +42,7 @@ def test_a_stricter_limit_holds_one_more_piece(diff):
 
 def test_the_report(diff):
     report = diff("400 kg", "300 kg")
-    assert report.startswith("1 of 3 pieces altered\n1 alarms under the old line (-), 0 under the new (+)\n")
+    assert report.startswith("1 of 3 pieces altered\n1 alarm under the old line (-), 0 under the new (+)\n")
     assert "  billet-2\n    - 2027-01-04T06:00:26.000Z  was held  [hold_light_billets]\n" in report
     assert "      billet-2.weight = 355 kg\n      so billet-2 was held\n" in report
     assert report.endswith("  + none\n")

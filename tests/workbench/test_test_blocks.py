@@ -128,6 +128,8 @@ def test_a_rule_that_can_not_be_carried_out_fails_the_test():
         ("repeat 2 times:\n given scan 1 s", "given scan 1 s", "this is said of a whole test"),
         ("repeat 2 times:", "repeat 2 times:", "there is nothing under this"),
         ("do twice(1, 2)", "(1, 2)", "twice takes n"),
+        ("do pair(1, a = 2)", "2", "a has a value already"),
+        ('lay "C" in rack slot 99', "slot 99", "rack has no such slot"),
         ("do twice(1)", "do twice(n)", "stories are nested more than 10 deep, in the test at t.line:"),
         ("repeat 1e12 times:\n wait 0 s", "wait 0 s", "a test may have at most 10,000 steps"),
         ("wait 1e9 s", "wait 1e9 s", "a test may last at most 6 h"),
@@ -141,7 +143,7 @@ def test_a_rule_that_can_not_be_carried_out_fails_the_test():
 )
 def test_a_mistake_in_a_test_has_its_place(steps, underlined, message):
     with pytest.raises(passline.LineError) as raised:
-        cases(steps, "story twice(n):\n do twice(n)")
+        cases(steps, "story twice(n):\n do twice(n)\nstory pair(a, b = 1):\n wait 0 s")
     (found,) = raised.value.diagnostics
     assert (found.span.text, found.message[: len(message)]) == (underlined, message)
 

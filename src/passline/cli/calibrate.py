@@ -11,6 +11,7 @@ import click
 
 from passline.cli.extras import needing
 from passline.cli.lines import functions_option, line_errors, open_line
+from passline.cli.saving import save_source
 from passline.cli.tables import aligned
 
 if TYPE_CHECKING:
@@ -64,8 +65,11 @@ def _report(result: "Calibration", lists_all: bool, write: bool) -> Iterator[str
     unseen = sum(finding.measured is None for finding in findings)
     yield (
         f"Of {len(findings)} figures, {len(edits)} to edit, {len(findings) - len(edits) - unseen} as declared, "
-        f"and {unseen} that the recording does not show.\n"
+        f"and {unseen} that the recording does not show."
     )
+    if vaguest := result.vaguest_position:
+        yield f"A detector that counts as declared may be up to {vaguest[1]:.2f} m off, as {vaguest[0]} may."
+    yield ""
     header = ("machine", "figure", "declared", "measured", "sd", "fixes", "edit", "note")
     yield from aligned(header, [_row(finding) for finding in (findings if lists_all else edits)])
     for old, new in result.sources:
@@ -106,9 +110,7 @@ def _save(old: "Source", new: "Source") -> None:
     path = Path(old.name)
     if new.text == old.text:
         return
-    if read_source(path, old.name).text != old.text:
-        raise click.ClickException(f"{path} was changed meanwhile, so it is left as it is")
-    saved = path.read_bytes()
-    encoding = "utf-8-sig" if saved.startswith("\ufeff".encode()) else "utf-8"
-    with click.open_file(path, "wb", atomic=True) as file:
-        file.write(new.text.replace("\n", "\r\n" if b"\r\n" in saved else "\n").encode(encoding))
+    with line_errors():
+        if read_source(path, old.name).text != old.text:
+            raise click.ClickException(f"{path} was changed meanwhile, so it is left as it is")
+        save_source(path, new.text)

@@ -21,10 +21,10 @@ def check(line: str, function_files: Sequence[Path]) -> None:
         with line_errors():
             check_settings(loaded.plant)
     if any(re.search(r"^test\b", source.text, re.MULTILINE) for source in loaded.sources):
-        from passline.testing.suite import read_cases
+        from passline.testing.suite import cases_of
 
         with line_errors():
-            read_cases([source for source in loaded.sources if not source.standard], functions_in(function_files))
+            cases_of(loaded, functions_in(function_files))
     rules = loaded.program.rules
     own = sum(not rule.span.source.standard for rule in rules)
     counts = {"signal": len(loaded.plant.signals), "own rule": own, "standard rule": len(rules) - own}

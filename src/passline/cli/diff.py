@@ -66,7 +66,7 @@ def _report(difference: "Difference", zone: tzinfo, most: int | None) -> Iterato
 
     old_alarms, new_alarms = difference.alarm_counts
     yield f"{len(difference.pieces)} of {difference.piece_count} pieces altered"
-    yield f"{old_alarms} alarms under the old line (-), {new_alarms} under the new (+)"
+    yield f"{old_alarms} alarm{'s' * (old_alarms != 1)} under the old line (-), {new_alarms} under the new (+)"
     if difference.first is None:
         yield "Every firing is the same."
         return

@@ -1,15 +1,13 @@
 """`passline fmt`"""
 
-import codecs
 import difflib
-import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
 
-from passline.dsl.diagnostics import LineError, Source
+from passline.cli.saving import save_source
+from passline.dsl.diagnostics import MAX_FILE_CHARACTERS, LineError, Source
 
 
 @click.command()
@@ -31,7 +29,7 @@ def fmt(paths: Sequence[Path], check: bool, show_diff: bool) -> None:
             elif str(path) == "-" and not (check or show_diff):
                 click.echo(text.encode(), nl=False)
             elif text != source.text:
-                _save(path, text)
+                save_source(path, text)
                 click.echo(f"{path} was laid out")
         except LineError as error:
             is_wrong = True
@@ -60,7 +58,6 @@ def _folders(top: Path) -> Iterator[Path]:
 
 
 def _read(path: Path) -> Source:
-    from passline.dsl.parser import MAX_FILE_CHARACTERS
     from passline.line import read_source
 
     if str(path) != "-":
@@ -75,19 +72,3 @@ def _read(path: Path) -> Source:
 def _difference(source: Source, text: str) -> str:
     lines = difflib.unified_diff(source.text.split("\n"), text.split("\n"), source.name, source.name, lineterm="")
     return "\n".join(lines)
-
-
-def _save(path: Path, text: str) -> None:
-    """With the line ends and the byte order mark that it had, and whole or not at all."""
-    try:
-        target = path.resolve()
-        with target.open("r+b") as file:  # so that a file which may not be written is not replaced either
-            before = file.read()
-        with tempfile.TemporaryDirectory(prefix=".fmt-", dir=target.parent) as scratch:
-            unfinished = Path(scratch, target.name)
-            encoding = "utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8"
-            unfinished.write_text(text, encoding=encoding, newline="\r\n" if b"\r\n" in before else "\n")
-            shutil.copymode(target, unfinished)
-            unfinished.replace(target)
-    except OSError as error:
-        raise LineError(f"{path} can't be written: {error.strerror}") from None

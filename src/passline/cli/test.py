@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from passline.cli.lines import functions_in, functions_option, line_errors
+from passline.cli.lines import functions_in, functions_option, line_errors, open_line
 
 if TYPE_CHECKING:
     from passline.dsl.diagnostics import Span
@@ -36,19 +36,14 @@ def test(
 ) -> None:
     """Run the `test` blocks of LINE. With `standard` for LINE, run those of the standard rules."""
     from passline import kb
-    from passline.line import sources_of
     from passline.testing import reporting
     from passline.testing.running import run_case
-    from passline.testing.suite import read_cases, rules_in
+    from passline.testing.suite import cases_of, rules_in
 
     is_standard = line == STANDARD and not Path(line).exists()
-    functions = functions_in(function_files)
-    try:
-        with line_errors():
-            sources = sources_of(kb.TESTS if is_standard else line)
-            cases = read_cases(sources, functions, containing)
-    except (TypeError, ValueError) as error:
-        raise click.ClickException(str(error)) from None
+    loaded = open_line(str(kb.TESTS) if is_standard else line, function_files)
+    with line_errors():
+        cases = cases_of(loaded, functions_in(function_files), containing)
     if not cases:
         raise click.ClickException(f"{line} has no test" + (f" with {containing} in its name" if containing else "s"))
     outcomes = []
@@ -64,8 +59,8 @@ def test(
         _write(junit, reporting.junit(outcomes))
     failed = sum(bool(outcome.failures) for outcome in outcomes)
     click.echo(f"{len(cases) - failed} passed, {failed} failed")
-    standard = list({source: None for case in cases for source in case.line.sources if source.standard})
-    rules = rules_in(standard if is_standard else sources)
+    sources = dict.fromkeys(source for case in cases for source in case.line.sources)
+    rules = rules_in([source for source in sources if source.standard == is_standard])
     is_covered = _tell_coverage(rules, outcomes, name_gaps=coverage or not containing)
     is_proved = not prove or _tell_proofs({} if containing else rules, outcomes)
     if failed or not is_proved or (coverage and not is_covered):

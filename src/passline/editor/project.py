@@ -53,6 +53,6 @@ class Project:
 
 def _parsed(source: Source) -> list[Node]:
     try:
-        return list(parse(source, Report()))
+        return parse(source, Report())
     except LineError:
         return []

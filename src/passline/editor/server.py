@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from copy import copy
 from importlib.metadata import version
 from pathlib import Path
 
@@ -41,15 +42,11 @@ class Server(LanguageServer):
         return Project(_path(uri), unsaved, self._functions)
 
     def locate(self, params: lsp.HoverParams | lsp.DefinitionParams | lsp.CompletionParams) -> tuple[Project, int]:
-        project, (row, column) = (
-            self.project(params.text_document.uri),
-            (params.position.line, params.position.character),
-        )
+        project = self.project(params.text_document.uri)
         lines = project.source.text.split("\n")
-        place = self.workspace.position_codec.position_from_client_units(lines, lsp.Position(row, column))
-        return project, min(
-            sum(len(line) + 1 for line in lines[: place.line]) + place.character, len(project.source.text)
-        )
+        place = self.workspace.position_codec.position_from_client_units(lines, copy(params.position))
+        offset = sum(len(line) + 1 for line in lines[: place.line]) + place.character
+        return project, min(offset, len(project.source.text))
 
     def range_of(self, span: Span) -> lsp.Range:
         def position(offset: int) -> lsp.Position:

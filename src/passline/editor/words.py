@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from passline.dsl import units, vocabulary
 from passline.dsl.diagnostics import Problem, Span
-from passline.dsl.expressions import BUILT_IN_FUNCTIONS
 from passline.dsl.parser import what_may_follow
 from passline.dsl.program import Function
+from passline.dsl.values import BUILT_IN_FUNCTIONS
 from passline.editor.project import Project
 from passline.editor.symbols import Symbol, symbols_in, variables_in
 from passline.engine.functions import standard_functions
@@ -121,7 +121,7 @@ def _names(project: Project, known: list[Symbol], word: Span) -> Iterator[Word]:
 
 def _members(before: str, known: list[Symbol], word: Span) -> Iterator[Word]:
     """Of the kind of thing that is before the dot, or of any if that can't be told."""
-    owner = re.findall(r"\w*", before[:-1])[-2:][0]
+    owner = re.split(r"\W", before[:-1])[-1]
     if owner == "event":
         fields = {*vocabulary.COMMON_EVENT_FIELDS, "value", "previous", "lasted", "exact"}
         event = re.search(r"\bwhen +(\w+)", _statement_before(word))
@@ -135,10 +135,8 @@ def _members(before: str, known: list[Symbol], word: Span) -> Iterator[Word]:
     for kind in kinds:
         yield from (Word(name, "field", str(its)) for name, its in vocabulary.FIELDS[kind].items())
         for symbol in (each for each in known if each.kind in _FIELD_KINDS):
-            if re.findall(r"^\w+ +\w+ +of +(\w+)|$", symbol.declaration.text)[0] in (
-                kind,
-                "" if kind == "piece" else None,
-            ):
+            written = re.match(r"\w+ +\w+ +of +(\w+)", symbol.declaration.text)
+            if (written[1] if written else "piece") == kind:
                 yield Word(symbol.name.text, "field", symbol.declaration.text)
         for name, function in standard_functions().items():
             if function.parameters and function.parameters[0].accepts(vocabulary.Type(kind)):

@@ -1,4 +1,4 @@
-"""A seeded simulator of any plant described in `.line` text. It shares no code with the tracker it is a check on."""
+"""A seeded simulator of any plant described in `.line` text. It shares no tracking code with what it checks."""
 
 from passline.simulator.records import START_S, Anomaly, Box, Fate, Frame, Position, Sample, Stretch
 from passline.simulator.scenarios import SCENARIOS, Scenario

@@ -113,7 +113,7 @@ def check_settings(plant: Plant) -> None:
     for owner, given in plant.simulation.items():
         for key, value in given.items():
             with report.catching():
-                keys = _keys_of(plant, owner, value)
+                keys = _keys_of(plant, owner)
                 if key not in keys:
                     choices = f"it has {', '.join(sorted(keys))}" if keys else "it has none"
                     raise Problem(value.span, f"{owner} has no simulation key {key}", suggest(key, keys) or choices)
@@ -126,12 +126,10 @@ def check_settings(plant: Plant) -> None:
     report.raise_any()
 
 
-def _keys_of(plant: Plant, owner: str, value: SimulationValue) -> Mapping[str, Key]:
+def _keys_of(plant: Plant, owner: str) -> Mapping[str, Key]:
     if owner == "line":
         special = ("load", "queue", "passes")  # these make sense for one machine only
         return {name: key for keys in KEYS.values() for name, key in keys.items() if name not in special}
-    if owner not in plant.equipment:
-        raise Problem(value.span, f"there is no equipment called {owner}", suggest(owner, plant.equipment))
     item = plant.equipment[owner]
     return {} if isinstance(item, Area) and item.slots is None else KEYS.get(type(item), {})
 

@@ -16,7 +16,7 @@ from passline.simulator.cameras import FRAME_MS, Lens, check_camera
 from passline.simulator.files import write_stretches
 from passline.simulator.floor import Floor
 from passline.simulator.interference import Logger
-from passline.simulator.records import START_S, Anomaly, Frame, Stretch, epoch_s
+from passline.simulator.records import Anomaly, Frame, Stretch, epoch_s
 from passline.simulator.scenarios import SCENARIOS, Outage, Scenario, plan_outages
 from passline.simulator.settings import check_settings
 
@@ -101,7 +101,7 @@ class _Run:
                 if clock.now_ms % 1000 == 0:
                     stretch.positions += floor.positions()
         entries = self._logger.collect(end_ms)
-        stretch.samples = [(START_S + time_ms / 1000, name, value) for time_ms, name, value in entries]
+        stretch.samples = [(epoch_s(time_ms), name, value) for time_ms, name, value in entries]
         # Of frames with one stamp, that of the camera with the longest delay was shot first.
         shot = (lens.develop() for lens in sorted(lenses, key=lambda lens: -lens.delay_ms))
         frames = sorted(chain(self._frames, *shot), key=_by_time)

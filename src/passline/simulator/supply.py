@@ -37,10 +37,8 @@ class Supply:
     def _length_m(self, feed: Transfer, parts: int) -> float:
         if isinstance(feed.length, float | int):
             return feed.length
-        (least_m, most_m), step_m = (
-            self._floor.settings.bounds(feed, "length"),
-            self._floor.settings.draw(feed, "length_step"),
-        )
+        least_m, most_m = self._floor.settings.bounds(feed, "length")
+        step_m = self._floor.settings.draw(feed, "length_step")
         part_m = least_m + step_m * self._floor.random.randint(0, int((most_m - least_m) / step_m + 1e-6))
         return part_m * parts + self._kerf_m * (parts - 1)
 

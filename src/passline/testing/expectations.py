@@ -7,11 +7,11 @@ from typing import NamedTuple
 from passline.dsl import vocabulary as words
 from passline.dsl.clips_rules import conjuncts
 from passline.dsl.diagnostics import Problem, UnknownName
-from passline.dsl.expressions import constant, operation
 from passline.dsl.model import Area, Stand, Table
 from passline.dsl.options import whole
 from passline.dsl.program import Expr
 from passline.dsl.syntax import Node
+from passline.dsl.values import constant, operation
 from passline.engine import things
 from passline.engine.probing import Probe
 from passline.engine.trace import NEWS

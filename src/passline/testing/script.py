@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from passline.dsl.diagnostics import Problem, Span, UnknownName
-from passline.dsl.expressions import constant
 from passline.dsl.program import Expr, Program
 from passline.dsl.syntax import Node
 from passline.dsl.units import symbol
+from passline.dsl.values import constant
 from passline.dsl.vocabulary import NUMBER
 from passline.testing.expectations import Expectations, Judge
 from passline.testing.floor import Impossible
+from passline.testing.machines import Machines
+from passline.testing.mishaps import Mishaps
 from passline.testing.orders import Orders
 from passline.testing.rig import Order, Rig
 from passline.testing.steps import Steps
@@ -56,7 +58,8 @@ def act_out(test: Node, stories: Mapping[str, Node], program: Program) -> Take:
 class _Script:
     def __init__(self, stories: Mapping[str, Node], program: Program) -> None:
         self.rig, self._terms = Rig(program.plant), Terms(program, {})
-        self._steps, self._orders = Steps(self.rig, self._terms), Orders(self.rig, self._terms)
+        self._actors = [actor(self.rig, self._terms) for actor in (Steps, Machines, Mishaps)]
+        self._orders = Orders(self.rig, self._terms)
         self.expectations = Expectations(self.rig.floor, self._terms)
         self.checks: dict[int, list[Check]] = defaultdict(list)
         self._stories, self._told = stories, 0
@@ -82,7 +85,7 @@ class _Script:
         if order := getattr(self._orders, step.kind, None):
             self.rig.scans[self.rig.scan].orders.append(Order(step.span, order(*step)))
         else:
-            getattr(self._steps, step.kind)(*step)
+            next(getattr(actor, step.kind) for actor in self._actors if hasattr(actor, step.kind))(*step)
 
     def _premise(self, step: Node) -> None:
         raise Problem(step.span, "this is said of a whole test", "put it directly under `test`")
@@ -141,8 +144,10 @@ class _Script:
         for (name, value), next_name in zip(passed, defaults, strict=False):
             if name and name.text not in defaults:
                 raise UnknownName(name.span, f"parameter of {step[0].text}", defaults)
+            if (name.text or next_name) in values:
+                raise Problem(value.span, f"{name.text or next_name} has a value already", "take one of the two out")
             values[name.text or next_name] = self._terms.fixed(value)
-        for missing in defaults.keys() - values.keys():
+        for missing in [name for name in defaults if name not in values]:
             if not defaults[missing]:
                 raise Problem(step.span, f"{step[0].text} needs a value for {missing}")
             values[missing] = Terms(self._terms.program, {}).fixed(defaults[missing])

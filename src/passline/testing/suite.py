@@ -23,7 +23,12 @@ class Case:
 
 def read_cases(sources: Sequence[Source], functions: Functions = (), containing: str = "") -> list[Case]:
     """Those with `containing` in their names. Raises LineError with every problem in them, and in the line."""
-    return _Suite(sources, functions).cases(containing)
+    return cases_of(build(sources, functions), functions, containing)
+
+
+def cases_of(line: Line, functions: Functions = (), containing: str = "") -> list[Case]:
+    """The same for a line that is built already, with those functions."""
+    return _Suite(line, functions).cases(containing)
 
 
 def without(line: Line, rule: str) -> Line:
@@ -34,9 +39,10 @@ def without(line: Line, rule: str) -> Line:
 
 
 class _Suite:
-    def __init__(self, sources: Sequence[Source], functions: Functions) -> None:
+    def __init__(self, line: Line, functions: Functions) -> None:
+        sources = [source for source in line.sources if not source.standard]
         self._sources, self._functions = sources, functions
-        self._lines: dict[tuple[str, ...], Line | LineError] = {(): build(sources, functions)}
+        self._lines: dict[tuple[str, ...], Line | LineError] = {(): line}
         self._report = Report()
         self._blocks: dict[str, dict[str, Node]] = {kind: {} for kind in BLOCKS}
         for node in (node for source in sources for node in parse(source, self._report) if node.kind in BLOCKS):

@@ -5,12 +5,13 @@ from types import UnionType
 from typing import Any, TypeVar
 
 from passline.dsl.diagnostics import Problem, UnknownName
-from passline.dsl.expressions import Scope, constant, fold
+from passline.dsl.expressions import Scope
 from passline.dsl.options import LARGEST
 from passline.dsl.program import Expr, Program
 from passline.dsl.syntax import Node
+from passline.dsl.values import constant, fold
 from passline.dsl.vocabulary import LENGTH, NUMBER, TEXT, TIME, Type
-from passline.engine.calls import as_text as as_text
+from passline.engine.calls import as_text
 
 Kind = TypeVar("Kind")
 

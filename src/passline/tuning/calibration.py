@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from passline.dsl.diagnostics import LineError, Source
 from passline.fusion.selection import Priors, select
 from passline.line import Line, build
 from passline.tuning.editing import edited, rounded
-from passline.tuning.figures import Figure, Key, error_of, figures_of, with_error
+from passline.tuning.figures import POSITION, Figure, Key, error_of, figures_of, with_error
 from passline.tuning.measuring import Evidence, measure
 
 MOST_PASSES = 5
@@ -38,6 +39,16 @@ class Calibration:
     sources: list[tuple[Source, Source]]
     """The line's own files, as they are and as edited."""
     has_settled: bool
+
+    @property
+    def vaguest_position(self) -> tuple[str, float] | None:
+        """Of the detectors that count as declared, the one that may be furthest off, and how far."""
+        bounds = [
+            (one.key.equipment, abs(one.measured - one.declared) + _SURE_SDS * one.sd)
+            for one in self.findings
+            if one.key.sort is POSITION and one.edit is None and one.measured is not None and one.sd is not None
+        ]
+        return max(bounds, key=itemgetter(1), default=None)
 
 
 def calibrate(line: Line, paths: Sequence[Path], on_pass: Callable[[int], None] = lambda number: None) -> Calibration:

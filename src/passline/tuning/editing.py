@@ -17,9 +17,9 @@ _RATIO_DIGITS = 4
 
 
 def edited(source: Source, values: Mapping[Key, float]) -> Source:
-    statements = list(parse(source, Report()))
+    statements = parse(source, Report())
     machines = [machine for node in statements if node.kind == "area" for machine in node[-1]]
-    nodes = {node[0].text: node for node in (*machines, *statements) if node.kind == "camera" or node in machines}
+    nodes = {node[0].text: node for node in (*machines, *(node for node in statements if node.kind == "camera"))}
     edits = [
         edit
         for (name, sort), value in values.items()

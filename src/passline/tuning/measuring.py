@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,8 +28,16 @@ _LEAST_SD_M = 0.015
 _DATUM_SD_M = 0.03
 _FITTING_SDS = 3.0
 _EDGES_KEPT = 1000
-_BIASED_SHARE = 0.7  # of an edge's own sd, as a slow poll keeps time with the line
+_BIASED_SHARE = 0.7  # of an edge's own sd, where a slow poll keeps time with the line
+_ALIKE_SDS = 0.25
+_STOPPED_SHARE = 0.1  # of a detector's edges; those that are left are then the ones that the poll read early
 _LEAST_SPREAD_M_S = 0.01
+
+
+class _Edge(NamedTuple):
+    speed: float
+    sd_m: float
+    lead_m: float  # of the piece's end, as it was reckoned, on the detector
 
 
 @dataclass(frozen=True)
@@ -44,13 +53,17 @@ def measure(line: Line, paths: Sequence[Path], doubts: Mapping[Key, float]) -> E
     """`doubts` has the sd that each figure starts with. It sets the gates, and is taken out of the result."""
     keys = list(doubts)
     places: dict[Key, int] = {}  # in the theta of a detector's area
-    edges: dict[str, deque[tuple[float, float]]] = defaultdict(partial(deque, maxlen=_EDGES_KEPT))
+    edges: dict[str, deque[_Edge]] = defaultdict(partial(deque, maxlen=_EDGES_KEPT))
+    stopped = Counter[str]()  # edges that were read only once their piece stood at a stop
 
     def fix_of_doubted_edge(world: World, piece: Piece, detector: Detector, *edge: float) -> Fix | None:
         fix = _doubting(places, world, piece, detector, *edge)
-        if fix and piece.body and fix.moving and fix.misfit < _FITTING_SDS:
+        if not fix or not piece.body or fix.misfit >= _FITTING_SDS:
+            return fix
+        stopped[detector.name] += bool(piece.body.blocked)
+        if fix.moving:
             (look,) = fix.looks
-            edges[detector.name].append((piece.body.speed(look.end), math.sqrt(look.variance_m2)))
+            edges[detector.name].append(_Edge(piece.body.speed(look.end), math.sqrt(look.variance_m2), fix.lead))
         return fix
 
     functions = line.program.functions
@@ -64,32 +77,43 @@ def measure(line: Line, paths: Sequence[Path], doubts: Mapping[Key, float]) -> E
             fixes[firing.trigger.at] += 1
         session.world.left.clear()
 
+    by_stops = {name for name, count in stopped.items() if count > _STOPPED_SHARE * fixes[name]}
     information, pull = np.zeros((len(keys), len(keys))), np.zeros(len(keys))
     for track, (theta, sds) in thetas.items():
         own, whole = list(theta.values()), [keys.index(key) for key in theta]
         precision = np.linalg.inv(track.shared.covariance[np.ix_(own, own)])
         exact = precision - np.diag(sds[own] ** -2.0)
-        blur = np.linalg.inv(np.eye(len(own)) + exact.dot(_bias_covariance(list(theta), edges)))
+        blur = np.linalg.inv(np.eye(len(own)) + exact.dot(_bias_covariance(list(theta), edges, by_stops)))
         information[np.ix_(whole, whole)] += blur.dot(exact)
         pull[whole] += blur.dot(precision).dot(track.shared.mean[own])
     return Evidence(information, pull, fixes)
 
 
-def _bias_covariance(keys: list[Key], edges: Mapping[str, Sequence[tuple[float, float]]]) -> Array:
-    """The errors that no number of pieces would average out. `edges` has the speed and the sd of a detector's."""
+def _bias_covariance(keys: list[Key], edges: Mapping[str, Sequence[_Edge]], by_stops: set[str]) -> Array:
+    """The errors that no number of pieces would average out."""
     sds = [key.sort.bias_sd for key in keys]
     # The filter takes an area's stands, saws and stops to be just where they are declared.
     directions = [_DATUM_SD_M * np.array([key.sort is POSITION for key in keys])]
     for index, key in enumerate(keys):
         if key.sort is POSITION and edges.get(key.equipment):
-            speeds, sds_m = np.transpose(edges[key.equipment])
-            sds[index] = max(sds[index], _BIASED_SHARE * sds_m.mean())
+            speeds, sds_m, leads_m = np.transpose(edges[key.equipment])
+            phases = 1.0 if key.equipment in by_stops else _phases(leads_m / sds_m.mean())
+            sds[index] = max(sds[index], _BIASED_SHARE * sds_m.mean() / math.sqrt(phases))
             # Only edges at different speeds tell a delay from a position, and each speed has a bias of its own.
             delay_s, direction = sds[index] / max(speeds.std(), _LEAST_SPREAD_M_S), np.zeros(len(keys))
             direction[index] = -delay_s * speeds.mean()
             direction[keys.index(Key(key.equipment, DETECTOR_DELAY))] = delay_s
             directions.append(direction)
     return np.asarray(np.diag(np.square(sds)) + np.transpose(directions).dot(directions))
+
+
+def _phases(leads_sds: Array) -> float:
+    """At how many moments of the poll's period the edges come, in effect: 1 / sum(share^2) over leads that are alike.
+
+    Edges that come at one moment share one error, which does not average out.
+    """
+    _, counts = np.unique(np.round(leads_sds / _ALIKE_SDS), return_counts=True)
+    return float(counts.sum() ** 2 / np.square(counts).sum())
 
 
 def _widen(track: Track, doubts: Mapping[Key, float]) -> tuple[dict[Key, int], Array]:

@@ -85,10 +85,8 @@ class Watch:
             for match in occasion.waiting:
                 if all(match[name] == known[name] for name in match.keys() & known.keys() - {"event.now"}):
                     waited_s, occasion.waiting = self._world.clock.now - occasion.time_s, []
-                    occasion.findings[-1].holds, occasion.findings[-1].notes = (
-                        True,
-                        [f"it went on {say(waited_s, 's')} later"],
-                    )
+                    finding = occasion.findings[-1]
+                    finding.holds, finding.notes = True, [f"it went on {say(waited_s, 's')} later"]
                     return occasion, [{**match, **known}]
         return None, []
 
