@@ -100,20 +100,20 @@ class World:
             self.queue.append(event)
 
     def record(self, kind: str, subject: Thing, /, **detail: Any) -> None:
-        key = subject.key if isinstance(subject, Piece) else None
+        key = subject.key if type(subject) is Piece else None
         self.trace.record(self.firing, new_tuple(Change, (kind, key, subject.name, detail)))
 
     def store(self, thing: Thing, field: str, value: Any) -> None:
         before = thing.fields[field]
         if value == before:
             return
-        if isinstance(before, Piece):
+        if type(before) is Piece:
             self._references[before].pop((thing, field), None)
-        if isinstance(value, Piece):
+        if type(value) is Piece:
             self._references[value][thing, field] = None
         thing.fields[field] = value
         self.bridge.store(thing, field, value)
-        if isinstance(thing, Piece):
+        if type(thing) is Piece:
             thing.view = None
 
     def new_piece(self, name: str | None, time: float, **fields: Any) -> Piece:
@@ -176,8 +176,8 @@ class World:
 
     def body_of(self, piece: Piece) -> Body | None:
         """As it is now."""
-        if piece.body:
-            self.settled(self.tracks[piece.fields["area"]])
+        if piece.body and (track := self.tracks[piece.fields["area"]]).settled_at != self.clock.now:
+            track.settle()
         return piece.body
 
     def drive_of(self, machine: Thing) -> Odometer:

@@ -19,15 +19,18 @@ def look_ahead(track: Track) -> None:
     """Called when the rules have finished with an instant. If it finds news it is called again after them."""
     world = track.world
     track.settle()
+    until_overdue_m = {}
     for body in track.bodies:
         if body.goal or body.replay_from is not None:
             _catch_up(track, body)
             world.stirred[track] = None
         _report_marks(track, body)
+        if body.goal is None and body.replay_from is None:
+            until_overdue_m[body] = _pass_overdue(track, body, HEAD), _pass_overdue(track, body, TAIL)
     if track.distance_waits:
         _finish_distance_waits(track)
     if track not in world.stirred:
-        _book(track)
+        _book(track, until_overdue_m)
 
 
 def _catch_up(track: Track, body: Body) -> None:
@@ -92,10 +95,13 @@ def _report_marks(track: Track, body: Body) -> None:
         body.has_run_off = body.odometer.direction == (1 if tail > track.start else -1) and not body.blocked
         if body.has_run_off:
             world.emit(Event("run_off", piece, track.area, now))
-    if body.goal is None and body.replay_from is None:
-        for end in (HEAD, TAIL):
-            while _until_overdue_m(track, body, end) <= TOUCHING_M:
-                _report_overdue(track, body, end)
+
+
+def _pass_overdue(track: Track, body: Body, end: int) -> float:
+    """Takes that end past each detector that is overdue. Gives the drive's travel until the next one is."""
+    while (travel_m := _until_overdue_m(track, body, end)) <= TOUCHING_M:
+        _report_overdue(track, body, end)
+    return travel_m
 
 
 def _until_overdue_m(track: Track, body: Body, end: int) -> float:
@@ -144,40 +150,42 @@ def _finish_distance_waits(track: Track) -> None:
             track.clock.at(track.clock.now, partial(resume, not is_gone))
 
 
-def _book(track: Track) -> None:
+def _book(track: Track, until_overdue_m: dict[Body, tuple[float, float]]) -> None:
+    """Has each drive wake the track at the first mark that any body on it will reach, either way."""
     now = track.clock.now
-    limits = {odometer: [-math.inf, math.inf] for odometer in track.odometers.values()}
+    lows: dict[Odometer, float] = {}
+    highs: dict[Odometer, float] = {}
     for body in track.bodies:
-        odometer, limit = body.odometer, limits[body.odometer]
+        odometer = body.odometer
         for direction in (odometer.direction,) if odometer.direction else (1, -1):
-            travel_m = max(min(_next_marks(track, body, direction), default=math.inf), TOUCHING_M)
+            marks_m = _next_marks(track, body, direction)
+            marks_m += until_overdue_m[body] if direction == odometer.heading else (math.inf,)
+            travel_m = max(min(marks_m), TOUCHING_M)
             if direction > 0:
-                limit[1] = min(limit[1], body.reading_m + travel_m)
+                highs[odometer] = min(highs.get(odometer, math.inf), body.reading_m + travel_m)
             else:
-                limit[0] = max(limit[0], body.reading_m - travel_m)
+                lows[odometer] = max(lows.get(odometer, -math.inf), body.reading_m - travel_m)
         body.sd(HEAD)  # now, so that it is the same whenever somebody first asks
     for source, low, high, _ in track.distance_waits:
         odometer = source.odometer if isinstance(source, Body) else source
-        limit, offset_m = limits[odometer], odometer.at(now) - _travelled_m(source, now)
-        limit[:] = max(limit[0], low + offset_m), min(limit[1], high + offset_m)
-    for odometer, (low, high) in limits.items():
-        if (low, high) != (odometer.low, odometer.high) or high < math.inf or low > -math.inf:
-            odometer.watch(low, high)
+        offset_m = odometer.at(now) - _travelled_m(source, now)
+        lows[odometer] = max(lows.get(odometer, -math.inf), low + offset_m)
+        highs[odometer] = min(highs.get(odometer, math.inf), high + offset_m)
+    for odometer in track.odometers.values():
+        if odometer in highs or odometer in lows or odometer.high < math.inf or odometer.low > -math.inf:
+            odometer.watch(lows.get(odometer, -math.inf), highs.get(odometer, math.inf))
 
 
-def _next_marks(track: Track, body: Body, direction: int) -> Iterator[float]:
-    if body.stalled:
-        return
-    if direction == body.odometer.heading:
-        yield _until_overdue_m(track, body, HEAD)
-        yield _until_overdue_m(track, body, TAIL)
-    if body.blocked == direction:
-        return
+def _next_marks(track: Track, body: Body, direction: int) -> list[float]:
+    """The drive's travel to each thing that the body may meet next."""
+    if body.stalled or body.blocked == direction:
+        return []
     neighbour = track.neighbour(body, direction)
     lead = HEAD if direction > 0 else TAIL
-    yield from (travel_m for travel_m in _drive_changes(track, body, direction) if travel_m > 0)
+    marks_m = [travel_m for travel_m in _drive_changes(track, body, direction) if travel_m > 0]
     if neighbour and (neighbour.is_carried or yields_to(neighbour, body, lead)):
         if neighbour.odometer is not body.odometer:
-            yield max(abs(neighbour.ends[1 - lead] - body.ends[lead]), _LOOK_AGAIN_M)
+            marks_m.append(max(abs(neighbour.ends[1 - lead] - body.ends[lead]), _LOOK_AGAIN_M))
         neighbour = None
-    yield (track.obstacle(body, direction, neighbour)[0] - body.ends[lead]) * direction / body.gains[lead]
+    marks_m.append((track.obstacle(body, direction, neighbour)[0] - body.ends[lead]) * direction / body.gains[lead])
+    return marks_m

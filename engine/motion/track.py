@@ -94,9 +94,11 @@ class Track:
         body.passed = [bisect_right(self.detector_positions, position + nudge_m) for position in body.ends]
 
     def neighbour(self, body: Body, direction: int) -> Body | None:
-        index = self.bodies.index(body)
-        others = reversed(self.bodies[:index]) if direction > 0 else iter(self.bodies[index + 1 :])
-        return next((other for other in others if other.solid), None)
+        bodies = self.bodies
+        for index in range(bodies.index(body) - direction, -1 if direction > 0 else len(bodies), -direction):
+            if bodies[index].solid:
+                return bodies[index]
+        return None
 
     def obstacle(self, body: Body, direction: int, neighbour: Body | None) -> tuple[float, object]:
         """The first thing in the way of the leading end, and where that end meets it."""
@@ -130,7 +132,7 @@ class Track:
     def settle(self) -> None:
         now = self.clock.now
         elapsed_s, self.settled_at = now - self.settled_at, now
-        forward = []
+        travels = {}  # of those that head forward, which are moved from the foremost back
         follower = None
         for body in reversed(self.bodies):
             travel_m = self._take_travel(body, now)
@@ -146,9 +148,9 @@ class Track:
             if body.odometer.heading < 0:
                 self.advance(body, travel_m, -1, follower)
             else:
-                forward.append((body, travel_m))
+                travels[body] = travel_m
             follower = body if body.solid else follower
-        travels, leader = dict(forward), None
+        leader = None
         for body in self.bodies:
             if body in travels:
                 self.advance(body, travels[body], 1, leader)

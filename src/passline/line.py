@@ -8,18 +8,19 @@ from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from passline import kb
-from passline.dsl.checker import check
 from passline.dsl.compiler import Compiled, compile_program
 from passline.dsl.diagnostics import MAX_FILE_CHARACTERS, LineError, Source, suggest
 from passline.dsl.expressions import BUILT_IN_FUNCTIONS
 from passline.dsl.model import Camera, Plant
 from passline.dsl.program import Function, Program
 from passline.dsl.signatures import describe_function
-from passline.dsl.syntax import Node
 from passline.line_cache import cached
+
+if TYPE_CHECKING:
+    from passline.dsl.syntax import Node
 
 Functions = Iterable[Callable[..., Any]] | Mapping[str, Callable[..., Any]]
 
@@ -112,9 +113,11 @@ def build(
     sources: Sequence[Source],
     functions: Functions = (),
     layers: Collection[int] = (1, 2, 3),
-    given: Sequence[Node] = (),
+    given: Sequence["Node"] = (),
 ) -> Line:
     """`given` are a test's statements, which add to the line's own or take their place."""
+    from passline.dsl.checker import check  # a line from the cache needs no parser
+
     used: list[Source] = []
 
     def read_rule_set(name: str) -> list[Source]:

@@ -9,10 +9,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
+from passline.kb import RULE_SETS
+
 T = TypeVar("T")
 
 _PACKAGE = Path(__file__).parent
-_MAKERS = ("dsl", "kb", "kb/tracking", "engine/functions", "perception/cameras", ".")
+_MAKERS = ("dsl", "kb", *(f"kb/{name}" for name in RULE_SETS), "engine/functions", "perception/cameras", ".")
 _KEPT = 32
 
 

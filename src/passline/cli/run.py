@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -74,17 +74,15 @@ def run(
     loaded = open_line(line, function_files, layers)
     check_starts(starts, loaded.plant)
     every_s = every or min([1.0, *(camera.period for camera in loaded.plant.each(Camera))])
-    run_with_progress(loaded, recordings, out, every_s, force, partial(viewing, starts, fps, annotate, model))
+    screening = partial(viewing, starts=starts, fps=fps, annotate=annotate, model=model)
+    run_with_progress(loaded, recordings, out, every_s, force, screening)
 
 
-def viewing(
-    starts: dict[str, str] | None = None, fps: float | None = None, annotate: bool = False, model: Path | None = None
-) -> "Screening":
+def viewing(**options: Any) -> "Screening":
+    from passline.replay import playback
+
     with needing("vision"):
-        from passline.replay.footage import Timing
-        from passline.replay.viewing import Viewing
-
-    return Viewing(Timing(starts or {}, fps), annotate, model)
+        return playback.viewing(**options)
 
 
 def replay_with_progress(

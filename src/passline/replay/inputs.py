@@ -6,16 +6,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from operator import itemgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from passline.dsl.diagnostics import suggest
 from passline.dsl.model import Camera, Plant
-from passline.perception.cameras.watch import Box
 from passline.perception.signals import Batch, FileFormat, MissingTags, RecordingError, Tag
 from passline.perception.signals.boxes import BoxReader
 from passline.perception.signals.reader import SignalReader
 from passline.perception.video.naming import VIDEO_SUFFIXES, pictures_in
 
-Frame = tuple[float, str, list[Box]]
+if TYPE_CHECKING:
+    from passline.perception.cameras.watch import Box
+
+Frame = tuple[float, str, list["Box"]]
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".parquet")
 
@@ -47,19 +50,21 @@ class Recording:
             self.videos.append((self._camera_of_video(path), path))
         elif not path.exists():
             raise RecordingError(f"there is no file or folder {path}")
-        elif not path.is_dir():
-            self._signal_files.append(path)
+        elif path.is_dir():
+            self._add_folder(path)
         else:
-            self._signal_files += data_files(path)
-            for file in data_files(path / "cameras"):
-                camera = self._camera_called(file.name.partition(".")[0], file)
-                self.cameras.append((camera, BoxReader(file, self._format)))
-            for file in sorted(path.glob("[!.]*")):  # other videos may lie there too
-                if file.suffix.lower() in VIDEO_SUFFIXES and (camera := self._camera_in_name(file) or ""):
-                    self.videos.append((camera, file))
-            for entry in sorted(path.glob("cameras/[!.]*")):
-                if entry.suffix.lower() in VIDEO_SUFFIXES or pictures_in(entry):
-                    self.videos.append((self._camera_of_video(entry), entry))
+            self._signal_files.append(path)
+
+    def _add_folder(self, folder: Path) -> None:
+        self._signal_files += data_files(folder)
+        for file in data_files(folder / "cameras"):
+            self.cameras.append((self._camera_called(file.name.partition(".")[0], file), BoxReader(file, self._format)))
+        for file in sorted(folder.glob("[!.]*")):  # other videos may lie there too
+            if file.suffix.lower() in VIDEO_SUFFIXES and (camera := self._camera_in_name(file)):
+                self.videos.append((camera, file))
+        for entry in sorted(folder.glob("cameras/[!.]*")):
+            if entry.suffix.lower() in VIDEO_SUFFIXES or pictures_in(entry):
+                self.videos.append((self._camera_of_video(entry), entry))
 
     def _camera_called(self, stem: str, file: Path) -> str:
         names = [camera.name for camera in self._plant.each(Camera)]

@@ -112,16 +112,20 @@ class Playback:
         """The engine has come to a tick."""
 
 
-def plain_viewing() -> "Screening":
+def viewing(
+    starts: dict[str, str] | None = None, fps: float | None = None, annotate: bool = False, model: Path | None = None
+) -> "Screening":
+    """It needs the `vision` extra, so it is made only for a recording that has videos."""
+    from passline.replay.footage import Timing
     from passline.replay.viewing import Viewing
 
-    return Viewing()
+    return Viewing(Timing(starts or {}, fps), annotate, model)
 
 
 def firings_of(session: Session, paths: Sequence[Path]) -> Iterator[Firing]:
     """Plays a recording, and writes nothing. Unlike a run, it has no use for a result that lacks a tag or a camera."""
     recording = Recording(paths, session.line.plant)
-    videos = plain_viewing() if recording.videos else None
+    videos = viewing() if recording.videos else None
     with ExitStack() as stack:
         if videos:
             videos.open(recording, session, Path(), stack)

@@ -13,15 +13,16 @@ from passline.engine.views import picture, view_of
 from passline.events import Event, Publisher
 from passline.line import Line
 from passline.perception.signals import RecordingError
-from passline.replay import sheets, skims, store
+from passline.replay import sheets, skims, tables
 from passline.replay.inputs import Frame, Recording
-from passline.replay.playback import Playback, plain_viewing
+from passline.replay.playback import Playback, viewing
+from passline.replay.writing import StoreWriter
 from passline.session import Session
 
 if TYPE_CHECKING:
     from passline.replay.screening import Screening
 
-RESULT_FILES = (sheets.POSITIONS, sheets.ALARMS, sheets.PIECES, store.FILE_NAME)
+RESULT_FILES = (sheets.POSITIONS, sheets.ALARMS, sheets.PIECES, tables.RUN_FILE)
 _FLUSH_AT = 2000  # firings or frames
 
 
@@ -46,7 +47,7 @@ def replay(
     every_s: float = 1.0,
     force: bool = False,
     progress: Callable[[float], None] = lambda share: None,
-    screening: Callable[[], "Screening"] = plain_viewing,
+    screening: Callable[[], "Screening"] = viewing,
 ) -> Summary:
     """Writes the result beside `out`'s files and moves it in when it is whole, so that a failed run harms nothing.
 
@@ -82,7 +83,7 @@ class _Replay(Playback):
     ) -> None:
         super().__init__(Session(line), recording, videos, every_s)
         self._sheets = sheets.Sheets(folder, dict(self._world.exported), stack)
-        self._store = stack.enter_context(closing(store.StoreWriter(folder, line, self._engine.sites)))
+        self._store = stack.enter_context(closing(StoreWriter(folder, line, self._engine.sites)))
         self._publisher, self._summary = Publisher(), Summary()
         self._skims = skims.SkimSheet(folder, stack) if self._world.chains else None
         if videos:

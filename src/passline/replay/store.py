@@ -1,12 +1,12 @@
-"""Writing a finished run's SQLite file, and reading that or a live line's journal."""
+"""Reading a finished run's SQLite file, or a live line's journal."""
 
 import math
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, islice
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 
@@ -16,22 +16,10 @@ from passline.events import Event
 from passline.explanation import UnknownPiece
 from passline.replay import tables
 from passline.replay.tables import StoreError as StoreError
-from passline.replay.tables import encode
-
-if TYPE_CHECKING:
-    from passline.engine.views import Piece
-    from passline.line import Line
 
 FILE_NAME = tables.RUN_FILE
 _NAMES_SUGGESTED = 5000
 
-_SCHEMA = f"""
-PRAGMA journal_mode = OFF;  -- the file takes its name only once it is whole
-PRAGMA synchronous = OFF;
-{tables.SCHEMA}
-CREATE TABLE samples (time REAL, signal INTEGER REFERENCES signals, value);
-CREATE TABLE frames (time REAL, camera TEXT, boxes TEXT);
-"""
 # They hide the tables of the same names, for this connection alone.
 _FORMAT_1_AS_TODAY = f"""
 CREATE TEMP VIEW run AS SELECT *, NULL AS plant, (SELECT min(time) FROM firings) AS started,
@@ -44,40 +32,6 @@ CREATE TEMP VIEW events AS
     FROM changes JOIN firings ON firing = firings.id JOIN temp.sites ON site = sites.id
     WHERE kind IN ({", ".join(f"'{kind}'" for kind in sorted(NEWS))});
 """
-
-
-class StoreWriter:
-    def __init__(self, folder: Path, line: "Line", sites: Sequence[Site]) -> None:
-        self._db = db = sqlite3.connect(folder / FILE_NAME)
-        self._sequence, self._positions = count(1), tables.PositionRows()
-        db.executescript(_SCHEMA)
-        db.execute("INSERT INTO run VALUES (?, ?, ?, ?, NULL, NULL, NULL)", tables.run_row(line))
-        db.executemany(tables.ADD_SOURCES, tables.source_rows(line))
-        signals = [(index, signal.name, signal.tag) for index, signal in enumerate(line.plant.signals.values())]
-        db.executemany("INSERT INTO signals VALUES (?, ?, ?)", signals)
-        db.executemany(tables.ADD_SITES, [(*site[:5], encode(site.labels), site.version) for site in sites])
-
-    def samples(self, rows: Iterable[tuple[float, int, object]]) -> None:
-        self._db.executemany("INSERT INTO samples VALUES (?, ?, ?)", rows)
-
-    def frames(self, frames: Iterable[tuple[float, str, Sequence[object]]]) -> None:
-        rows = [(stamp, camera, encode(boxes) if boxes else "[]") for stamp, camera, boxes in frames]
-        self._db.executemany("INSERT INTO frames VALUES (?, ?, ?)", rows)
-
-    def positions(self, time: float, pieces: Iterable["Piece"]) -> None:
-        self._db.executemany(tables.ADD_POSITIONS, self._positions.at(time, pieces))
-
-    def firings(self, firings: Sequence[Firing]) -> None:
-        self._db.executemany(tables.ADD_FIRINGS, tables.firing_rows(firings))
-        self._db.executemany(tables.ADD_CHANGES, tables.change_rows(firings, self._sequence))
-
-    def finish(self, started: float, ended: float, every_s: float) -> None:
-        self._db.execute("UPDATE run SET started = ?, ended = ?, every_s = ?", (started, ended, every_s))
-        self._db.execute(tables.BY_PIECE)
-        self._db.commit()
-
-    def close(self) -> None:
-        self._db.close()
 
 
 def check_format(db: sqlite3.Connection, path: Path) -> int:

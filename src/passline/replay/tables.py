@@ -87,7 +87,7 @@ def source_rows(line: "Line") -> list[Row]:
 
 def firing_rows(firings: Sequence[Firing], first_site: int = 0) -> list[Row]:
     return [
-        (f.number, f.time, first_site + f.site.number, f.cause and f.cause.number, encode((f.trigger, f.values)))
+        (f.number, f.time, first_site + f.site.number, f.cause and f.cause.number, encode((f.trigger[:], f.values)))
         for f in firings
     ]
 
