@@ -1,7 +1,6 @@
 """Parts a box that is of several touching pieces, by the lengths that those pieces are known to have."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 from math import inf
 
@@ -39,6 +38,10 @@ def parted(span: Span, known: Sequence[tuple[float, float]]) -> list[Span] | Non
     # Any gap is before the rearmost, which is the one that joins a queue.
     parts, head_m = [], span.head_m
     for tail_m, end_m in reversed(best[1:]):
-        parts.append(replace(span, tail_m=head_m - (end_m - tail_m), head_m=head_m, appearance=None))
+        parts.append(_part(span, head_m - (end_m - tail_m), head_m))
         head_m -= end_m - tail_m
-    return [replace(span, head_m=span.tail_m + best[0][1] - best[0][0], appearance=None), *parts]
+    return [_part(span, span.tail_m, span.tail_m + best[0][1] - best[0][0]), *parts]
+
+
+def _part(whole: Span, tail_m: float, head_m: float) -> Span:
+    return Span(tail_m, head_m, False, False, whole.confidence, whole.sd_m, whole.y_m)

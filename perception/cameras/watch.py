@@ -61,11 +61,14 @@ class _LaneWatch:
 
     def part_joined(self, spans: list[Span]) -> list[Span]:
         """The tracker rides out boxes that join for a moment, but not a detector that never tells a queue apart."""
-        parts = [parted(s, self.known) if s.head_m - s.tail_m > self.shortest_joined_m else None for s in spans]
-        self._joined_frames = self._joined_frames + 1 if any(parts) else 0
-        if self._joined_frames < _JOINED_FRAMES:
-            return spans
-        return [part for span, own in zip(spans, parts, strict=True) for part in own or (span,)]
+        apart: list[Span] = []
+        for span in spans:
+            if span.head_m - span.tail_m > self.shortest_joined_m and (parts := parted(span, self.known)):
+                apart += parts
+            else:
+                apart.append(span)
+        self._joined_frames = self._joined_frames + 1 if len(apart) > len(spans) else 0
+        return spans if self._joined_frames < _JOINED_FRAMES else apart
 
     def overlaps(self, other: "_LaneWatch") -> bool:
         mine, theirs = self.projection, other.projection
