@@ -89,7 +89,7 @@ def test_a_slow_poll_that_keeps_time_with_the_line_moves_no_detector(tmp_path):
         "C": 14.55,
         "D": 20.05,
         "E": 26.05,
-    }  # C is read sooner after its edge than the others
+    }  # C is read the soonest after its edge
     text = LINE.replace("14 m", "14.55 m").replace("at 8 m", "at 8.05 m").replace("20 m", "20.05 m")
     (tmp_path / "a.csv").write_text(recording(places=places, speeds=(2.0,), bars=40, poll=0.5, is_in_step=True))
     result = calibrate(loads(text.replace("26 m", "26.05 m") + "scan 0.5 s\n"), [tmp_path / "a.csv"])
