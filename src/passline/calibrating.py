@@ -1,5 +1,7 @@
 """From a camera as a line declares it to the map between its pixels and the plant."""
 
+from functools import lru_cache
+
 from passline.dsl.model import Camera
 from passline.perception.cameras.calibration import Calibration, CalibrationError
 from passline.perception.cameras.watch import CameraSetup, Lane
@@ -12,6 +14,7 @@ def setup_of(camera: Camera) -> CameraSetup:
     return CameraSetup(camera.name, calibration_of(camera), lanes, frame_px, camera.period)
 
 
+@lru_cache(maxsize=1024)  # each test of a line asks again
 def calibration_of(camera: Camera) -> Calibration:
     try:
         if camera.pose is None or camera.frame is None:

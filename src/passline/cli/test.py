@@ -1,5 +1,6 @@
 """`passline test`"""
 
+import gc
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -46,6 +47,9 @@ def test(
         cases = cases_of(loaded, functions_in(function_files), containing)
     if not cases:
         raise click.ClickException(f"{line} has no test" + (f" with {containing} in its name" if containing else "s"))
+    # Each test leaves a tracker behind, with a CLIPS that the collector can't see the size of.
+    gc.freeze()
+    gc.set_threshold(50_000, 2, 2)
     outcomes = []
     for case in cases:
         outcomes.append(outcome := run_case(case))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from passline import kb
 from passline.dsl.diagnostics import Diagnostic, LineError, Report, Source, Span
-from passline.dsl.parser import parse
+from passline.dsl.parser import parse, parse_standard
 from passline.dsl.syntax import Node
 from passline.line import Functions, build, files_in, read_source
 from passline.testing.suite import read_cases
@@ -48,7 +48,7 @@ class Project:
         own = [node for source in self.sources for node in _parsed(source)]
         used = {word for source in self.sources for word in re.findall(r"\buse +(\w+)", source.text)}
         files = [file for name, folder in kb.RULE_SETS.items() if name in used for file in files_in(folder)]
-        return own + [node for file in files for node in _parsed(read_source(file, str(file.resolve()), True))]
+        return own + parse_standard([read_source(file, str(file.resolve()), True) for file in files], Report())
 
 
 def _parsed(source: Source) -> list[Node]:

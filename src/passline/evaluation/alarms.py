@@ -32,14 +32,15 @@ def review_alarms(
     alarms: list[Alarm], anomalies: list[Anomaly], comparison: Comparison, mistakes: Iterable[Mistake]
 ) -> AlarmReview:
     raised = [alarm for alarm in alarms if alarm.kind != "review"]
+    numbers_on = defaultdict(list)
+    for number, alarm in enumerate(raised):
+        numbers_on[alarm.subject].append(number)
     wrong_updates, last_second = _wrong_updates(mistakes), max(comparison.truth)
     justified: set[int] = set()
     due, responses = 0, []
     for anomaly in anomalies:
         start, end = anomaly.start - LEEWAY_S, anomaly.end + DUE_S
-        numbers = [
-            n for n, alarm in enumerate(raised) if alarm.subject == anomaly.subject and start <= alarm.time <= end
-        ]
+        numbers = [number for number in numbers_on[anomaly.subject] if start <= raised[number].time <= end]
         justified.update(numbers[:ALARMS_AN_ANOMALY])
         due += end <= last_second
         if numbers and end <= last_second:

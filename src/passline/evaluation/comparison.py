@@ -34,17 +34,24 @@ class Comparison:
         for second, picture in truth.items():
             for piece, place in picture.items():
                 self.lives[piece].append((second, place))
+        self._in_place = {second: self._those_in_place(second) for second in reported}
 
     def true_places(self, piece: str, second: int) -> list[Place]:
         """Where a piece was, give or take the leeway."""
         pictures = (self.truth.get(near, {}) for near in range(second - LEEWAY_S, second + LEEWAY_S + 1))
         return [picture[piece] for picture in pictures if piece in picture]
 
+    def _those_in_place(self, second: int) -> Picture:
+        true = self.truth.get(second, {})
+        return {
+            piece: shown
+            for piece, shown in self.reported[second].items()
+            if (piece in true and shown.matches(true[piece]))
+            or any(map(shown.matches, self.true_places(piece, second)))
+        }
+
     def _shown_in_place(self, piece: str, second: int) -> Place | None:
-        shown, true = self.reported.get(second, {}).get(piece), self.truth.get(second, {}).get(piece)
-        if shown and ((true and shown.matches(true)) or any(map(shown.matches, self.true_places(piece, second)))):
-            return shown
-        return None
+        return self._in_place[second].get(piece) if second in self._in_place else None
 
     def stays(self) -> Iterator[Stay]:
         """Each piece's time in each state, judged halfway through. Returns to a state add to its one stay."""
