@@ -9,7 +9,8 @@ from passline.perception.signals.arrow import from_numpy, to_numpy
 from passline.perception.signals.rows import Rows, TimedRows
 from passline.perception.signals.spool import Spool, Ticket
 
-_RUNS_A_CHUNK = 32
+_RUNS_A_CHUNK = 8
+_RUNS_A_RESULT = 32
 _SHORTEST_RUN = 256
 
 
@@ -28,8 +29,8 @@ def sorted_by_time(chunks: Iterable[TimedRows], newest_first: bool) -> Iterator[
             runs.append((int(run.times_us[0]), spool.put(with_times)))
     runs.sort(key=lambda run: run[0])
     held: list[TimedRows] = []
-    for first in range(0, len(runs), _RUNS_A_CHUNK):
-        after = first + _RUNS_A_CHUNK
+    for first in range(0, len(runs), _RUNS_A_RESULT):
+        after = first + _RUNS_A_RESULT
         for _, ticket in runs[first:after]:
             rows = spool.get(ticket)
             times_us = to_numpy(rows.table.column(0).chunk(0), np.int64)

@@ -82,8 +82,8 @@ class Source:
         chunk_bytes = min(chunk_bytes, limits.CHUNK_BYTES_A_COLUMN * max(4, len(self._table.columns)))
         if order == "by time":
             chunks = self._timed_chunks(chunk_bytes, newest_first=False)
-        else:  # sorting holds each chunk twice
-            unsorted = self._timed_chunks(max(1, chunk_bytes // 2), order == "newest first")
+        else:  # nothing is tracked meanwhile, so large chunks would only be left with the allocator
+            unsorted = self._timed_chunks(min(chunk_bytes, limits.SEARCH_BYTES), order == "newest first")
             chunks = sorted_by_time((timed for timed, _ in unsorted), order == "newest first")
         needed_rows = 0
         for timed, self.progress in chunks:
