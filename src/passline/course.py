@@ -67,7 +67,7 @@ class Course:
                 outages.source_back(engine, **data)
             case "camera_lost":
                 outages.camera_lost(engine, **data)
-            case "journal_differs":
+            case "journal_differs" | "journal_full":
                 engine.put_to_rules(Event(kind, None, None, time))
         return None
 

@@ -136,6 +136,26 @@ def test_on_a_full_disk_tracking_goes_on_and_its_events_wait(tmp_path, monkeypat
     assert len(stored) == (tracker.sequence if most_waiting > 2 else committed)
 
 
+def test_only_so_many_events_wait_and_the_loss_of_the_rest_is_told(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "_MOST_WAITING_EVENTS", 1)
+    tracker = shop(tmp_path)
+    feed_on_a_full_disk(tracker)
+    waiting = list(tracker._intake._unsent)
+    for values in ({"STEPS": 1}, {"SHIP": 1}, {"SHIP": 0}):
+        with pytest.raises(passline.StoreError, match=f"events after {waiting[-1].sequence} are lost"), full_disk():
+            after(tracker, 1, **values)
+    assert tracker._intake._unsent == waiting == after(tracker, 1)
+    assert (waiting[-1].kind, waiting[-1].detail.get("alarm")) == ("alarm", "store")
+    (held, *_) = correct(tracker, "hold", piece="bar-1")
+    assert held.sequence > waiting[-1].sequence + 1
+    crash(tracker)
+    with shop(tmp_path) as resumed:
+        assert (list(places(resumed)), resumed.sequence) == (["bar-1"], tracker.sequence)
+        assert resumed.events_after(waiting[-1].sequence)[0] == held
+    stored, again = replayed(tmp_path, tracker.line)
+    assert stored == again
+
+
 def test_a_crash_on_a_full_disk_goes_back_to_the_last_commit(tmp_path):
     tracker = shop(tmp_path)
     feed_on_a_full_disk(tracker)

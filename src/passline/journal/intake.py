@@ -1,5 +1,6 @@
 """A tracker's intake with a journal: it goes on where that ends, and commits each input with its events."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -16,10 +17,11 @@ from passline.journal.replaying import Replayer, take_again
 from passline.journal.retention import Retention
 from passline.journal.writing import Journal
 from passline.line import Line
-from passline.replay.store import StoreReader
+from passline.replay.store import StoreError, StoreReader
 from passline.session import Session
 
 _SEAMLESS_SCANS = 2.5  # a restart that is no longer than this has missed nothing
+_REMINDER_S = 60.0  # between two tellings of the rules that events are being lost
 
 
 class _Resumed(NamedTuple):
@@ -33,6 +35,7 @@ class DurableIntake(Intake):
     def __init__(self, line: Line, folder: Path, retention: Retention | None) -> None:
         self._journal = Journal(folder, retention or Retention())
         self._is_torn = False  # an input was interrupted half way
+        self._reminder_at = -math.inf
         try:
             self._go_on(line, self._resume(line))
         except BaseException:
@@ -124,16 +127,31 @@ class DurableIntake(Intake):
         self._journal.learn_rules(session)
 
     def _collect(self) -> list[Firing]:
+        waiting = len(self._unsent)
         if firings := super()._collect():
             self._journal.add_firings(firings)
+            if self._journal.last_kept is not None:
+                del self._unsent[waiting:]
         return firings
 
     def commit(self, insist: bool = False) -> None:
         try:
             self._journal.commit(self.course.session, insist=insist)
+        except StoreError:
+            if self._journal.is_full:
+                self._give_up_later_events()
+            raise
         finally:
             self.fault = self._journal.fault
         super().commit()
+
+    def _give_up_later_events(self) -> None:
+        """The rules hear of it first, so that their alarm is the last event that is kept."""
+        now = self.course.session.world.clock.now
+        if self._journal.last_kept is None or now >= self._reminder_at:
+            self._reminder_at = now + _REMINDER_S
+            self.take(Input(now, "journal_full", {}))
+            self._journal.keep_no_more(now)
 
     def close(self) -> None:
         with closing(self._journal):

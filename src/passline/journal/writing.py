@@ -21,6 +21,7 @@ from passline.session import Session
 
 SNAPSHOT_S, SNAPSHOT_INPUTS = 60.0, 5000  # whichever comes first: they bound the work of a restart
 _MOST_WAITING = 50_000  # rows, while the disk is full; beyond that only events wait
+_MOST_WAITING_EVENTS = 50_000
 _COMMITS_A_SLICE = 25
 
 _ADD_INPUTS = "INSERT INTO inputs VALUES (?, ?, ?, ?)"
@@ -36,15 +37,14 @@ class Journal:
         with ExitStack() as stack:
             self._db = open_for_writing(folder, stack)
             with store_errors(self.path, "read"):
-                self._input = self._greatest("id FROM inputs", "input FROM snapshots")
-                self._frame = self._greatest("id FROM frames")
-                self.sequence = self._greatest(
-                    "sequence FROM changes WHERE sequence IS NOT NULL", "sequence FROM snapshots"
-                )
-                self.last_firing = self._greatest("id FROM firings", "firing FROM snapshots")
-                self.last_key = self._greatest("piece FROM changes")
+                self._input = max(self._greatest("id", "inputs"), self._greatest("input", "snapshots"))
+                self._frame = self._greatest("id", "frames")
+                self.sequence = max(self._greatest("sequence", "changes"), self._greatest("sequence", "snapshots"))
+                self.last_firing = max(self._greatest("id", "firings"), self._greatest("firing", "snapshots"))
+                self.last_key = self._greatest("piece", "changes")
             self._closing = stack.pop_all()
         self.fault: str | None = None
+        self.last_kept: int | None = None  # the event after which all are lost, until a commit succeeds
         self.tick_at = -math.inf  # a step from then on is written even if it brings no news
         self._pruner, self._positions = Pruner(self._db, retention), tables.PositionRows()
         self._waiting: dict[str, list[Row]] = defaultdict(list)  # by the statement that adds them
@@ -55,9 +55,9 @@ class Journal:
         self._committed = self.sequence
         self._is_urgent, self._synchronous = False, ""
 
-    def _greatest(self, *columns: str) -> int:
-        queries = (f"SELECT max({column.replace(' ', ') ', 1)}" for column in columns)
-        return max(self._db.execute(query).fetchone()[0] or 0 for query in queries)
+    def _greatest(self, column: str, table: str) -> int:
+        """The condition lets a partial index serve."""
+        return self._db.execute(f"SELECT max({column}) FROM {table} WHERE {column} IS NOT NULL").fetchone()[0] or 0
 
     def learn_rules(self, session: Session) -> None:
         """Before they make their first firing. If this raises, nothing has changed."""
@@ -107,15 +107,27 @@ class Journal:
 
     def add_firings(self, firings: Sequence[Firing]) -> None:
         news = sum(change.kind in NEWS for firing in firings for change in firing.changes)
-        if self.fault and len(self._waiting[tables.ADD_FIRINGS]) > _MOST_WAITING:
+        if self.last_kept is not None:
+            firings = []
+        elif self.fault and len(self._waiting[tables.ADD_FIRINGS]) > _MOST_WAITING:
             firings = [firing for firing in firings if any(change.kind in NEWS for change in firing.changes)]
         self._waiting[tables.ADD_FIRINGS] += tables.firing_rows(firings, self._first_site)
         self._waiting[tables.ADD_CHANGES] += tables.change_rows(firings, count(self.sequence + 1))
         self.sequence += news
         self._is_urgent |= news > 0
 
+    @property
+    def is_full(self) -> bool:
+        """Whether as many events wait as may."""
+        return self.sequence - self._committed >= _MOST_WAITING_EVENTS
+
+    def keep_no_more(self, now: float) -> None:
+        if self.last_kept is None:
+            self.last_kept = self.sequence
+            self.break_off(now)
+
     def commit(self, session: Session, snapshot: bool = False, insist: bool = False) -> None:
-        """Raises StoreError if it can't. Nothing is then lost: the next commit that succeeds has it all."""
+        """Raises StoreError if it can't. The next commit that succeeds then has all that waited."""
         world, waiting = session.world, self._waiting
         now = world.clock.now
         is_tick = now >= self.tick_at and session.engine.started
@@ -131,12 +143,13 @@ class Journal:
                 self._write(session, is_tick)
             except sqlite3.Error as error:
                 self._shed_load(now)
-                self.fault = (
-                    f"{self.path} can't be written: {error}. Tracking goes on, and its events wait until it can"
+                fate = (
+                    "and its events wait" if self.last_kept is None else f"but events after {self.last_kept} are lost"
                 )
+                self.fault = f"{self.path} can't be written: {error}. Tracking goes on, {fate} until it can"
                 raise StoreError(self.fault) from error
             waiting.clear()
-            self.fault, self._committed = None, self.sequence
+            self.fault, self.last_kept, self._committed = None, None, self.sequence
             self._is_urgent, self._needs_snapshot, self._follows = False, False, True
         if now > self._snapshot_at + SNAPSHOT_S or self._input >= self._snapshot_input + SNAPSHOT_INPUTS:
             self._add_snapshot(session)  # the next call writes it, so that no one call pays for both

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections import defaultdict, deque
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,8 +46,9 @@ class Forwarder(Connection):
 
     def _events_after(self, sequence: int, limit: int) -> list[Event]:
         events = self._tracker.events_after(sequence, limit) if limit and self._tracker.sequence > sequence else []
-        if events and events[0].sequence > sequence + 1:
-            _log.warning("%s: events %d to %d are past retention", self.name, sequence + 1, events[0].sequence - 1)
+        for before, after in pairwise([sequence, *(event.sequence for event in events)]):
+            if after > before + 1:
+                _log.warning("%s: events %d to %d are not in the store", self.name, before + 1, after - 1)
         return events
 
     def _note(self, sequence: int) -> None:
