@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass
 from datetime import UTC, tzinfo
+from functools import lru_cache
 from typing import Any
 
 from passline.engine.trace import NEWS, Change, Entry, Firing
@@ -139,6 +140,16 @@ def _wrapped(items: Iterable[str]) -> Iterator[str]:
 def explain(name: str, entries: Sequence[Entry], zone: tzinfo = UTC) -> Explanation:
     """From a piece's changes, in order."""
     story = [_happening(firing, change, zone) for firing, change in entries if change.kind in NEWS]
+    state, identity, grounds = beliefs(entries)
+    reasons = [
+        Reason(about, describe_change(change.kind, change.detail), list(chain(firing, zone)))
+        for about, (firing, change) in grounds
+    ]
+    return Explanation(entries[-1][1].subject if entries else name, state, identity, story, reasons)
+
+
+def beliefs(entries: Sequence[Entry]) -> tuple[str | None, str, list[tuple[str, Entry]]]:
+    """The last state and identity, and for each question the change that answers it."""
     latest: dict[tuple[str, str], Entry] = {}
     state, identity = None, "unknown"
     for firing, change in entries:
@@ -150,11 +161,8 @@ def explain(name: str, entries: Sequence[Entry], zone: tzinfo = UTC) -> Explanat
         if about == "state" or change.kind == "created":
             state = detail.get("state", detail.get("value"))
         identity = detail.get("identity", identity)
-    reasons = [
-        Reason(about, describe_change(change.kind, change.detail), list(chain(firing, zone)))
-        for (about, _), (firing, change) in sorted(latest.items(), key=lambda item: _ORDER.index(item[0][0]))
-    ]
-    return Explanation(entries[-1][1].subject if entries else name, state, identity, story, reasons)
+    grounds = [(about, entry) for (about, _), entry in latest.items()]
+    return state, identity, sorted(grounds, key=lambda ground: _ORDER.index(ground[0]))
 
 
 def _about(change: Change) -> str | None:
@@ -175,16 +183,21 @@ def _happening(firing: Firing, change: Change, zone: tzinfo) -> Happening:
 
 
 def chain(firing: Firing | None, zone: tzinfo) -> Iterator[Step]:
-    """A rule that waited has a firing for each side of the wait; they are told as one."""
     while firing:
-        site, trigger = firing.site, firing.trigger
-        shown: list[tuple[tuple[str, str], Any]] = []
-        while firing and (firing.site.rule, firing.site.version, firing.trigger) == (site.rule, site.version, trigger):
-            shown[:0] = zip(firing.site.labels, firing.values, strict=True)
-            firing = firing.cause
-        values, units = _matched(shown, (trigger.piece, trigger.at), zone)
-        when, where = (stamp(trigger.time, zone), trigger.time), (site.rule, site.layer, site.file, site.line)
-        yield Step(*when, *where, describe_trigger(trigger), trigger.signal, values, units, site.version)
+        step, firing = step_back(firing, zone)
+        yield step
+
+
+def step_back(last: Firing, zone: tzinfo) -> tuple[Step, Firing | None]:
+    """The step, and the firing that it rests on. A rule that waited has a firing for each side of the wait."""
+    site, trigger, cause = last.site, last.trigger, last.cause
+    shown = list(zip(site.labels, last.values, strict=True))
+    while cause and cause.site.rule == site.rule and (cause.site.version, cause.trigger) == (site.version, trigger):
+        shown[:0] = zip(cause.site.labels, cause.values, strict=True)
+        cause = cause.cause
+    values, units = _matched(shown, (trigger.piece, trigger.at), zone)
+    when, where = (stamp(trigger.time, zone), trigger.time), (site.rule, site.layer, site.file, site.line)
+    return Step(*when, *where, describe_trigger(trigger), trigger.signal, values, units, site.version), cause
 
 
 def _matched(
@@ -198,9 +211,16 @@ def _matched(
         owner, _, part = written.partition(".")
         is_repeat = isinstance(values.get(owner), dict) and part in values[owner]
         if written not in things and not is_repeat:
-            label = re.sub(r"(?<![.\w])\w+", lambda word: things.get(word[0], word[0]), written)
+            label = "".join([things.get(word, word) for word in _words(written)])
             is_date = unit == "s" and isinstance(value, float) and _DATES_FROM_S < value < 1000 * _DATES_FROM_S
-            values[label] = stamp(value, zone) if is_date else deepcopy(value)
+            is_shared = isinstance(value, dict | list)  # with the trace
+            values[label] = stamp(value, zone) if is_date else deepcopy(value) if is_shared else value
             if unit:
                 units[label] = "date" if is_date else unit
     return values, units
+
+
+@lru_cache(4096)
+def _words(label: str) -> list[str]:
+    """Each word that could be a variable, and the text between them."""
+    return re.split(r"((?<![.\w])\w+)", label)

@@ -39,13 +39,15 @@ _TRIGGERS = {
 
 
 def say(value: Any, unit: str = "") -> str:
-    if isinstance(value, Mapping):
-        return "(" + ", ".join(f"{name}: {say(part)}" for name, part in value.items()) + ")"
+    if isinstance(value, str):
+        return str(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float):
         digits = f"{value:.3f}".rstrip("0").rstrip(".") if abs(value) >= 0.01 else f"{value + 0:.2g}"
         return f"{digits} {unit}".rstrip()
+    if isinstance(value, Mapping):
+        return "(" + ", ".join(f"{name}: {say(part)}" for name, part in value.items()) + ")"
     return "unknown" if value is None else str(value)
 
 

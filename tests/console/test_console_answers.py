@@ -6,7 +6,6 @@ import sqlite3
 from collections import defaultdict
 from contextlib import closing
 from datetime import datetime
-from pathlib import Path
 
 import httpx
 import numpy as np
@@ -140,9 +139,8 @@ def test_every_route_is_described(client):
 
 def test_a_folder_that_cannot_be_shown_is_refused_with_the_reason(tmp_path):
     assert "has no run.sqlite" in CliRunner().invoke(main, ["view", str(tmp_path)]).output
-    with closing(sqlite3.connect(tmp_path / "run.sqlite")) as db:
-        db.executescript((Path(__file__).parents[1] / "replay" / "format_1.sql").read_text(encoding="utf-8"))
-    assert "run the recording again" in CliRunner().invoke(main, ["view", str(tmp_path)]).output
+    (tmp_path / "run.sqlite").write_text("time,piece\n" * 100)
+    assert "is not a result of Passline" in CliRunner().invoke(main, ["view", str(tmp_path)]).output
 
 
 def test_a_report_replaces_no_file_unasked_and_can_cover_part_of_a_run(mill, tmp_path):

@@ -11,6 +11,13 @@ from passline.wording import stamp
 
 START = 1.8e9
 STILL = {"SPEED": 0, "PC1": 0, "PC2": 1, "SAW": 0, "STEP": 0, "WEIGH": 0}
+# How many dark pixels a column of the plot has, at that share of its width.
+DARK_IN_CHART = """((share) => {
+  const [canvas, over] = ["canvas", ".u-over"].map((name) => document.querySelector(`#plot ${name}`));
+  const x = over.offsetLeft + share * over.clientWidth;
+  const { data } = canvas.getContext("2d").getImageData(x, over.offsetTop, 1, over.clientHeight);
+  return data.filter((alpha, index) => index % 4 === 3 && alpha > 100).length;
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +34,9 @@ def test_nothing_is_confirmed_in_a_downtime_and_relatives_are_signed_after_it(pa
     with serving(tmp_path) as url:
         page.goto(f"{url}/#at={stamp(START + 1800)}")
         expect(page.locator("#notice")).to_contain_text("not running from 09:00:20 to 10:00:00")
+        page.get_by_role("button", name="All", exact=True).click()
+        expect(page.locator("#chart-width")).not_to_have_text("6 min")
+        page.wait_for_function(f"() => {DARK_IN_CHART}(0.002) > 0 && {DARK_IN_CHART}(0.2) === 0")
         part = page.locator('#plant [aria-label^="Bär-1.1,"]')
         expect(part).to_have_class(re.compile("inferred"))
         part.click()

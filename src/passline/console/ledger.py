@@ -23,6 +23,11 @@ _CHANGES = f"""
         ))
     ORDER BY changes.rowid
 """
+# A restart is dated to the last input before it, and lasts until the first that is later.
+_RESTARTS = """
+    SELECT id, time, (SELECT time FROM inputs WHERE id > lost.id AND time > lost.time ORDER BY id LIMIT 1)
+    FROM inputs AS lost WHERE id > ? AND kind = 'source_lost' AND json_extract(data, '$.source') = ? ORDER BY id
+"""
 
 
 class Kin(NamedTuple):
@@ -103,8 +108,9 @@ class Ledger:
         self.alarms: list[Alarm] = []
         self.alarms_revision = 0
         self.detectors: dict[str, DetectorLog] = {}
+        self.downtimes: list[tuple[float, float]] = []
         self._initial = {name: attribute["initial"] for name, attribute in plant["attributes"].items()}
-        self._most_pieces, self._last_row, self._start = most_pieces, 0, 0.0
+        self._most_pieces, self._last_row, self._last_input, self._start = most_pieces, 0, 0, 0.0
         self._standing: dict[tuple[int | str, str], Alarm] = {}
         self._shelved: dict[tuple[int | str, str], float] = {}
         self._bearers: dict[str, Kin] = {}  # the last of each name
@@ -127,6 +133,18 @@ class Ledger:
         self._last_row = last_row
         if start > self._start + _FORGETTING_STEP_S:
             self._forget(start)
+
+    def catch_up_on_downtimes(self, db: sqlite3.Connection) -> None:
+        """Only a journal has any."""
+        from passline.engine.outages import RESTART  # slow to import
+
+        (last_input,) = db.execute("SELECT coalesce(max(id), 0) FROM inputs").fetchone()
+        for number, stopped, resumed in db.execute(_RESTARTS, (self._last_input, RESTART)):
+            if resumed is None:
+                last_input = min(last_input, number - 1)
+            elif (stopped, resumed) not in self.downtimes[-1:]:
+                self.downtimes.append((stopped, resumed))
+        self._last_input = last_input
 
     def _account(self, key: int, name: str, created: float, noticed: float) -> Account:
         if key not in self.pieces:
@@ -212,6 +230,7 @@ class Ledger:
         """What a live line's retention has dropped. Of a piece that left before `start`, it keeps names and end."""
         self._start = start
         self.alarms = [alarm for alarm in self.alarms if alarm.cleared is None or alarm.cleared >= start]
+        self.downtimes = [(stopped, resumed) for stopped, resumed in self.downtimes if resumed >= start]
         for log in self.detectors.values():
             log.covered = log.covered[bisect_left(log.covered, start) // 2 * 2 :]
         excess = max(len(self.pieces) - (self._most_pieces or len(self.pieces)), 0)

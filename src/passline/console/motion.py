@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import orjson
 
 from passline.console.record import Reading
-from passline.engine.outages import RESTART
 from passline.wording import describe_change
 
 DETAIL_UP_TO_S = 3600.0
@@ -61,7 +60,7 @@ class Motion:
     """`edges` has, for each detector, the times at which it was covered and cleared, in turn.
 
     In `downtimes` the tracker was not running, and tracks only stay as they were. Unless it `is_whole`, positions are
-    thinned, and edges, sightings and downtimes are left out.
+    thinned, and edges and sightings are left out.
     """
 
     start: float
@@ -92,22 +91,8 @@ def motion(reading: Reading, start: float, end: float, detail_up_to_s: float = D
         for name, log in list(reading.ledger.detectors.items()):
             times = log.covered
             edges[name] = times[bisect_left(times, start) // 2 * 2 : bisect_right(times, end)]
-    downtimes = _downtimes(reading, start, end) if is_whole and reading.store.is_live else []
+    downtimes = [(since, until) for since, until in list(reading.ledger.downtimes) if since <= end and until >= start]
     return Motion(start, end, is_whole, tracks, edges, list(_corrections(reading, start, end)), downtimes)
-
-
-def _downtimes(reading: Reading, start: float, end: float) -> list[tuple[float, float]]:
-    """A restart is dated to the last input before it, and lasts until the first that is later."""
-    db = reading.store.db
-    _, last = reading.rows("inputs", start, start)
-    (latest,) = db.execute("SELECT coalesce(max(time), ?) FROM inputs WHERE id = ?", (start, last)).fetchone()
-    query = """
-        SELECT DISTINCT time, (SELECT time FROM inputs WHERE id > lost.id AND time > lost.time ORDER BY id LIMIT 1)
-        FROM inputs AS lost
-        WHERE id BETWEEN ? AND ? AND kind = 'source_lost' AND json_extract(data, '$.source') = ?
-    """
-    restarts = db.execute(query, (*reading.rows("inputs", latest, end), RESTART))
-    return [(stopped, resumed) for stopped, resumed in restarts if resumed is not None]
 
 
 def _position_rows(reading: Reading, start: float, end: float, step_s: int) -> list[Any]:

@@ -3,13 +3,15 @@
 from bisect import bisect_right
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from passline.console.ledger import Alarm
 from passline.console.record import Reading
 from passline.corrections import ACTIONS
-from passline.engine.views import Piece
-from passline.picture import Picture
+
+if TYPE_CHECKING:
+    from passline.engine.views import Piece
+    from passline.picture import Picture
 
 MOST_CLEARED_ALARMS = 5000
 
@@ -85,7 +87,7 @@ def description(reading: Reading, is_live: bool) -> Description:
     return Description(name or "Line", reading.store.zone, is_live, *parts, videos, actions)
 
 
-def now(reading: Reading, picture: Picture | None, store_fault: str | None = None) -> Now:
+def now(reading: Reading, picture: "Picture | None", store_fault: str | None = None) -> Now:
     ledger = reading.ledger
     (rules,) = reading.store.db.execute("SELECT rules_version FROM run").fetchone()
     time = picture.time if picture and picture.time is not None else reading.end
@@ -99,11 +101,11 @@ def now(reading: Reading, picture: Picture | None, store_fault: str | None = Non
     return Now(*recorded, pieces, missing, picture.bypassed, picture.version, picture.blind, store_fault)
 
 
-def _placed(pieces: list[Piece]) -> list[Placed]:
+def _placed(pieces: list["Piece"]) -> list[Placed]:
     return [Placed(*(getattr(piece, name) for name in Placed.__annotations__)) for piece in pieces]
 
 
-def alarms(reading: Reading, picture: Picture | None) -> list[Alarm]:
+def alarms(reading: Reading, picture: "Picture | None") -> list[Alarm]:
     """Oldest first: all that stand, and the latest of the rest."""
     known = list(reading.ledger.alarms)
     cleared = [alarm for alarm in known if alarm.cleared is not None and alarm.cleared >= reading.start]
@@ -113,7 +115,7 @@ def alarms(reading: Reading, picture: Picture | None) -> list[Alarm]:
     return sorted(cleared[-MOST_CLEARED_ALARMS:] + standing, key=lambda alarm: (alarm.raised, alarm.firing or 0))
 
 
-def _as_they_stand(picture: Picture, recorded: list[Alarm]) -> list[Alarm]:
+def _as_they_stand(picture: "Picture", recorded: list[Alarm]) -> list[Alarm]:
     """The tracker has the last word, since an alarm can outlast the store's record of it."""
     known = {(alarm.key or alarm.subject, alarm.kind): alarm for alarm in recorded}
     found = []

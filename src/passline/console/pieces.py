@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from passline.console.ledger import NOT_KEPT, Account, Kin
 from passline.console.record import Reading
-from passline.console.steps import Step, worded
+from passline.console.steps import Step, steps_to
 from passline.engine.trace import NEWS, Entry
-from passline.explanation import explain
+from passline.explanation import beliefs
 from passline.wording import describe_change, say
 
 _LENGTHS = {"measured": "length taken to be", "measured_length": "measured length"}
@@ -106,18 +106,22 @@ def dossier(reading: Reading, key: int, at: float) -> Dossier:
     piece = reading.ledger.pieces[key]
     entries = list(reading.store.changes_of(key))
     so_far = [entry for entry in entries if entry[0].time <= at]
-    why = explain(piece.names[0], so_far, reading.zone)
-    holds = [happening.kind for happening in why.story if happening.kind in ("held", "released")]
-    identity, held = why.identity, holds[-1] == "held" if holds else piece.held and bool(piece.parent)
+    state, identity, grounds = beliefs(so_far)
+    holds = [change.kind for about, (_, change) in grounds if about == "hold"]
+    held = holds == ["held"] if holds else piece.held and bool(piece.parent)
+    reasons = [
+        Reason(about, describe_change(change.kind, change.detail), steps_to(reading, firing.number))
+        for about, (firing, change) in grounds
+    ]
     if piece.left is not None and piece.left < reading.start:  # its story has holes
         identity, held = piece.identity, piece.held
     return Dossier(
         min(at, reading.end),
-        why.piece,
-        why.state,
+        so_far[-1][1].subject if so_far else piece.names[0],
+        state,
         identity,
         held,
-        [Reason(reason.about, reason.text, worded(reason.steps)) for reason in why.reasons],
+        reasons,
         _summary(reading, piece),
         _family(reading, piece),
         list(dict.fromkeys(_measurements(reading, piece, entries))),

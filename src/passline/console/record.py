@@ -1,10 +1,13 @@
 """A store as the console reads it: a finished run, or the journal of a line that is still running."""
 
+import shutil
+import tempfile
 import threading
+import weakref
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from pathlib import Path
 from typing import Any, Literal
@@ -30,6 +33,7 @@ class Reading:
     start: float
     end: float
     every_s: float  # between two pictures
+    chains: dict[int, Any] = field(default_factory=dict)  # those that have been worded, by their last firing
 
     @property
     def zone(self) -> tzinfo:
@@ -63,23 +67,35 @@ class Record:
     def __init__(self, folder: Path, is_whole: bool = False) -> None:
         self._lock = threading.Lock()
         with closing(StoreReader(folder)) as store:
-            self.path = store.path
+            self.path = self._readable = store.path
+            is_format_1 = store.db.execute("PRAGMA user_version").fetchone()[0] == 1
+            self._made_again = self._complete(store) if is_format_1 else None
             most_pieces = _MOST_PIECES_OF_A_LIVE_LINE if store.is_live and not is_whole else None
-            self._ledger = Ledger(_plant_of(store), most_pieces)
+            self._ledger = Ledger(self._plant_and_step(store)[0], most_pieces)
+
+    def _complete(self, store: StoreReader) -> tuple[dict[str, Any], float]:
+        """What the user has stored stays as it is."""
+        from passline.console import format_1  # slow to import
+
+        self._readable = Path(tempfile.mkdtemp(prefix="passline-"), store.path.name)
+        weakref.finalize(self, shutil.rmtree, self._readable.parent, ignore_errors=True)
+        return format_1.plant_of(store), format_1.copy_with_positions(store, self._readable)
+
+    def _plant_and_step(self, store: StoreReader) -> tuple[dict[str, Any], float]:
+        """A live line's plant changes with a reload."""
+        plant, every_s = store.db.execute("SELECT plant, every_s FROM run").fetchone()
+        if plant is None and not self._made_again:
+            raise StoreError(f"{store.path} has no line yet: its tracker has not started")
+        return self._made_again or (orjson.loads(plant), every_s)
 
     @contextmanager
     def reading(self) -> Iterator[Reading]:
-        with closing(StoreReader(self.path)) as store:
+        with closing(StoreReader(self._readable)) as store:
             with self._lock:
                 store.db.execute("BEGIN")  # so that a live line's writes and pruning don't show halfway
                 start, end = store.span()
                 self._ledger.catch_up(store.db, start)
-            (every_s,) = store.db.execute("SELECT every_s FROM run").fetchone()
-            yield Reading(store, self._ledger, _plant_of(store), start, end, every_s)
-
-
-def _plant_of(store: StoreReader) -> dict[str, Any]:
-    (plant,) = store.db.execute("SELECT plant FROM run").fetchone()
-    if plant is None:
-        raise StoreError(f"{store.path} is from an earlier Passline, which kept no pictures: run the recording again")
-    return dict(orjson.loads(plant))
+                if store.is_live:
+                    self._ledger.catch_up_on_downtimes(store.db)
+            plant, every_s = self._plant_and_step(store)
+            yield Reading(store, self._ledger, plant, start, end, every_s)

@@ -1,6 +1,5 @@
 """The steps of an explanation, worded for the page."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,7 @@ from passline.console.record import Reading
 from passline.wording import say
 
 
-@dataclass(frozen=True)
+@dataclass
 class Verdict:
     """`witnesses` has each one's mass on each answer. The rest of its mass is on "I can't tell"."""
 
@@ -19,14 +18,14 @@ class Verdict:
     witnesses: dict[str, dict[str, float]]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Value:
     name: str
     text: str
     verdict: Verdict | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Step:
     """One firing. Its rule is at `line` of `file` in the sources of that `version`."""
 
@@ -40,20 +39,14 @@ class Step:
     values: list[Value]
 
 
-def worded(steps: Iterable[explanation.Step]) -> list[Step]:
-    return [
-        Step(step.time_s, step.rule, step.layer, step.version, step.file, step.line, step.trigger, _values(step))
-        for step in steps
-    ]
-
-
-def steps_to(reading: Reading, firing: int) -> list[Step]:
+def steps_to(reading: Reading, number: int) -> list[Step]:
     """From that firing back to the signal or sighting that began it. Raises LookupError."""
-    return worded(explanation.chain(reading.store.firing(firing), reading.zone))
-
-
-def _values(step: explanation.Step) -> list[Value]:
-    return [_value(name, value, step.units.get(name, "")) for name, value in step.values.items()]
+    if number not in reading.chains:
+        step, cause = explanation.step_back(reading.store.firing(number), reading.zone)
+        values = [_value(name, value, step.units.get(name, "")) for name, value in step.values.items()]
+        worded = Step(step.time_s, step.rule, step.layer, step.version, step.file, step.line, step.trigger, values)
+        reading.chains[number] = [worded, *(steps_to(reading, cause.number) if cause else ())]
+    return list(reading.chains[number])
 
 
 def _value(name: str, value: Any, unit: str) -> Value:

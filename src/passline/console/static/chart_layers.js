@@ -1,7 +1,7 @@
 // What is drawn in the time-distance chart. Distance runs upwards, with a band of the chart's height for each area.
 
 import { stages } from "./layout.js";
-import { indexAt, pieceAt } from "./motion.js";
+import { downtimeAt, indexAt, pieceAt } from "./motion.js";
 import { equipment, state } from "./state.js";
 import { isDoubtful, place, signedName } from "./words.js";
 
@@ -11,7 +11,9 @@ const CROWD = 150; // marks, which are then drawn smaller
 const MOST_TRACKS_A_FRAME = 800;
 const SLOT_AS_M = 1;
 const DETAIL_UP_TO_S = 1500;
+const DOWNTIME = "The tracker was not running";
 
+const labelFont = (px) => `${11 * px}px ${getComputedStyle(document.body).fontFamily}`;
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 
 /** Heights go by the root of the length, or a short area beside a long one could not be read. `only` names one area. */
@@ -124,7 +126,7 @@ function drawNames({ ctx, bbox, xOf, yOf, yOfShare, px }, { bands, start }, trac
     ctx.strokeText(text, x, y);
     ctx.fillText(text, x, y);
   };
-  ctx.font = `${11 * px}px ${getComputedStyle(document.body).fontFamily}`;
+  ctx.font = labelFont(px);
   Object.assign(ctx, { textAlign: "left", textBaseline: "middle", lineWidth: 3 * px, lineJoin: "round" });
   [ctx.fillStyle, ctx.strokeStyle] = [colour("quiet"), colour("paper")];
   for (const [area, { low, high }] of bands.byArea) {
@@ -157,6 +159,16 @@ function drawSightings({ ctx, xOf, yOf, px }, tracks) {
   ctx.fillStyle = colour("camera");
   for (const { area, sightings } of tracks) {
     for (const [time, position] of sightings) ctx.fillRect(xOf(time) - px, yOf(area, position) - px, 2 * px, 2 * px);
+  }
+}
+
+/** Nothing is known of a time when the tracker was not running, so what was drawn through it is taken out. */
+function drawDowntimes({ ctx, bbox, xOf, px }, { motion, start, end }) {
+  Object.assign(ctx, { font: labelFont(px), fillStyle: colour("quiet"), textAlign: "center", textBaseline: "middle" });
+  for (const [stopped, resumed] of motion.downtimes.filter(([from, until]) => from < end && until > start)) {
+    const [left, right] = [xOf(Math.max(stopped, start)), xOf(Math.min(resumed, end))];
+    ctx.clearRect(left, 0, right - left, ctx.canvas.height);
+    if (ctx.measureText(DOWNTIME).width < right - left) ctx.fillText(DOWNTIME, (left + right) / 2, bbox.top + 12 * px);
   }
 }
 
@@ -205,6 +217,7 @@ function drawRecord(to, view) {
     drawSightings(to, tracks);
     drawNames(to, view, tracks);
   }
+  drawDowntimes(to, view);
   drawMarks(to, marks(view, to));
   return tracks.length;
 }
@@ -242,6 +255,7 @@ export function nearest(plot, view, left, top) {
   const mark = marks(view, to).findLast((each) => Math.hypot(each.x - x, each.y - y) < reach);
   if (mark) return mark;
   const time = plot.posToVal(left, "x");
+  if (downtimeAt(view.motion, time)) return undefined;
   const distanceTo = ({ area, slot, head_m, tail_m }) =>
     Math.max(to.yOf(area, slot ?? head_m) - y, y - to.yOf(area, slot ?? tail_m), 0);
   const pieces = tracksIn({ ...view, start: time, end: time }).map((track) => pieceAt(track, time));

@@ -29,10 +29,12 @@ export function pieceAt(track, time) {
   return { key, name, area, state: track.state, identity, held, ...where };
 }
 
+export const downtimeAt = (motion, time) => motion.downtimes.find(([from, to]) => from < time && time < to) ?? null;
+
 function pictureAt(motion, time) {
   const isOn = (track) => track.times[0] <= time && (time < track.times.at(-1) || track.goes_on);
   const isCovered = (detector) => indexAt(motion.edges[detector], time) % 2 === 0;
-  const downtime = motion.downtimes.find(([from, to]) => from < time && time < to) ?? null;
+  const downtime = downtimeAt(motion, time);
   const asKnown = (piece) => (downtime && piece.identity === "confirmed" ? { ...piece, identity: "inferred" } : piece);
   return {
     downtime,
