@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from passline.dsl import vocabulary as words
-from passline.dsl.expressions import fold, kind_of
 from passline.dsl.model import Plant, Stand
 from passline.dsl.names import Names
 from passline.dsl.outside_events import OUTSIDE_EVENTS
 from passline.dsl.program import Expr, Join, Rule, Test, Wait
+from passline.dsl.values import fold, kind_of
 
 _EVENT_PLACES = {
     "stock": ("area",),

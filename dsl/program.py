@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from passline.dsl.diagnostics import Span
 from passline.dsl.model import Level, Plant
-from passline.dsl.vocabulary import Type
+from passline.dsl.vocabulary import PIECE, Type
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,9 @@ class Expr:
         yield self
         for argument in self.arguments:
             yield from argument.walk()
+
+
+NEW_PIECE = Expr("constant", PIECE, "the new piece")  # the one that a rule's own actions make
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from passline.dsl import vocabulary as words
 from passline.dsl.diagnostics import Problem, UnknownName
-from passline.dsl.expressions import Scope, fold, kind_of, operation, signal_type
+from passline.dsl.expressions import Scope
 from passline.dsl.model import Detector, Equipment, Level, Signal
 from passline.dsl.program import Expr, Join, Step, Test, Watch
 from passline.dsl.syntax import Node
 from passline.dsl.units import find_unit
+from passline.dsl.values import fold, kind_of, operation, signal_type
 from passline.dsl.vocabulary import COMMON_EVENT_FIELDS, EQUIPMENT_KINDS, SIGNAL_FIELDS, TIME, TRUTH, Type
 
 _PIECE_EVENTS = {"becomes_trigger": "new_state", "enters_trigger": "entry", "leaves_trigger": "exit"}

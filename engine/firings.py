@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from passline.dsl import units
 from passline.dsl.clips_rules import Stage
-from passline.dsl.program import Action, Expr
-from passline.dsl.rules import NEW_PIECE
+from passline.dsl.program import NEW_PIECE, Action, Expr
 from passline.engine.actions import OPTIONAL, ActionError, Actions
 from passline.engine.bridge import Report
 from passline.engine.things import Event, Piece, Thing

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from passline.dsl import units
 from passline.dsl.clips_rules import leaves
-from passline.dsl.expressions import OPERATORS
 from passline.dsl.program import Expr
+from passline.dsl.values import OPERATORS
 from passline.engine.bridge import Call
 from passline.engine.calls import bind_function
 from passline.engine.firings import for_trace as for_trace

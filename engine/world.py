@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Container
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from passline.dsl.expressions import kind_of
 from passline.dsl.model import Level
 from passline.dsl.program import Program
+from passline.dsl.values import kind_of
 from passline.dsl.vocabulary import EQUIPMENT_KINDS, FIELDS, PIECE, TRUTH
 from passline.engine import views
 from passline.engine.cameras import CameraWatch

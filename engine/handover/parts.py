@@ -17,7 +17,7 @@ from passline.engine.world import World
 NOT_CARRIED = frozenset(
     (
         *("name", "key", "instance", "fields", "body", "piece", "errors", "view", "index", "listeners", "at"),
-        *("_scan_s", "_ratio", "_commands", "_wanted", "_timers", "_lanes", "_resting", "_followed"),
+        *("_scan_s", "_ratio", "_commands", "_wanted", "_timers", "_lanes", "_followed"),
     )
 )
 

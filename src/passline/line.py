@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 from passline import kb
 from passline.dsl.compiler import Compiled, compile_program
 from passline.dsl.diagnostics import MAX_FILE_CHARACTERS, LineError, Source, suggest
-from passline.dsl.expressions import BUILT_IN_FUNCTIONS
 from passline.dsl.model import Camera, Plant
 from passline.dsl.program import Function, Program
 from passline.dsl.signatures import describe_function
+from passline.dsl.values import BUILT_IN_FUNCTIONS
 from passline.line_cache import cached
 
 if TYPE_CHECKING:

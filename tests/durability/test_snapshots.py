@@ -28,7 +28,7 @@ SHIFTS = [("pipe-mill", 22), ("bar-mill", 15)]
 NOT_STATE = {"program", "bridge", "stages", "templates", "sites", "_executor", "trace", "firing", "cause", "view"}
 # The same in effect but not in form, which the events that follow bear out.
 REBUILT = {"stored", "_due", "_order", "next_due", "_open", "_references", "distance_waits", "_refusal"}
-CAMERA_TRACKS = {"_followed", "_resting", "track"}
+CAMERA_TRACKS = {"_followed", "track"}
 
 
 def handed_over(session):

@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import pkgutil
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -31,6 +32,10 @@ def _module_names() -> list[str]:
 @click.version_option(package_name="passline")
 def main() -> None:
     """Track the pieces in a steel or casting plant, by rules that explain themselves."""
+    from passline.dsl import shelf
+    from passline.line_cache import cached, user_folder
+
+    shelf.keep_with(partial(cached, user_folder()))
     gc.set_threshold(1_000_000)  # few cycles are made, and looking for them as often as Python does costs a tenth
     atexit.register(gc.freeze)  # nor need it look for them on the way out
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are tiny, and its threads slow the start
