@@ -66,7 +66,7 @@ class _RuleWriter:
         self.stages.append(Stage(self.rule, template, list(self.variables)))
         self.patterns: dict[Expr, dict[str, str]] = {}
         self.left: list[Expr | str] = []  # a variable stands for its object pattern
-        self.aliases: list[str] = []
+        self.aliases: dict[str, str] = {}  # variables that are only another name for one of the left
         self.right: list[str] = []
         self.locals: dict[str, str | None] = {}  # the variables of the right, with their values until they are bound
         self.open_ifs = 0
@@ -91,7 +91,7 @@ class _RuleWriter:
 
     def _declare(self, variable: Expr) -> None:
         self.variables.append(variable.value)
-        self.shown[variable] = f"?{variable.value}"
+        self.shown[variable] = self.terms.value(variable)
 
     def _test(self, condition: Expr) -> None:
         self._bind_calls(condition)
@@ -112,7 +112,9 @@ class _RuleWriter:
 
     def _add_right(self, text: str) -> None:
         for name in _VARIABLE.findall(text):
-            if value := self.locals.get(name):
+            if value := self.aliases.pop(name, None):
+                self.right.insert(0, f"(bind {name} {value})")
+            elif value := self.locals.get(name):
                 self.locals[name] = None
                 self._add_right(f"(bind {name} {value})")
         self.right.append(text)
@@ -153,7 +155,7 @@ class _RuleWriter:
         slots: dict[str, str] = {"name": f"?{variable.value}"}
         rest = [part for part in conjuncts(conditions) if not self._constrain(variable, slots, part)]
         if variable in self.matched:
-            self.aliases.append(f"(bind ?{variable.value} {slots['name']})")
+            self.aliases[f"?{variable.value}"] = slots["name"]
         self.patterns[variable] = slots
         self.left.append(variable)
         self._declare(variable)
@@ -246,7 +248,6 @@ class _RuleWriter:
             f"({stage.template}{slots})",
             *left,
             "=>",
-            *self.aliases,
             *self.right,
         ]
         stage.text = "\n  ".join(lines)

@@ -87,16 +87,15 @@ class Bridge:
 
     def _make(self, thing: Thing) -> None:
         name = ffi.cast("void *", lib.CreateInstanceName(self._environment, thing.instance.encode()))
-        self._call(b"make", (name, self._symbol(f"{thing.KIND}-kind")))
         self._pointers[thing], self._meanings[name] = name, thing
+        self._call(b"make", (thing, thing.KIND))
         self._modifiers[thing.instance] = lib.CreateInstanceModifier(self._environment, self._result.instanceValue)
         thing.stored = {_MADE: next(self._turns)}
 
     def remove(self, thing: Thing) -> None:
-        name = self._pointers.pop(thing)
-        del self._meanings[name]
         lib.IMDispose(self._modifiers.pop(thing.instance))
-        self._call(b"unmake", (name,))
+        self._call(b"unmake", (thing,))
+        del self._meanings[self._pointers.pop(thing)]
 
     def store(self, thing: Thing, field: str, value: Any) -> None:
         if slot := self._slots[thing.KIND].get(field):
@@ -111,7 +110,7 @@ class Bridge:
         """Asserts one fact, runs the rules, and gives their firings in order."""
         reports: list[Report] = []
         self._reports = reports
-        self._call(self._offers[template], map(self._pointer, values))
+        self._call(self._offers[template], values)
         if self._tickets:
             self._tickets.clear()
         if self._interruption:
@@ -122,10 +121,11 @@ class Bridge:
     def _symbol(self, text: str) -> Any:
         return ffi.cast("void *", lib.CreateSymbol(self._environment, text.encode()))
 
-    def _call(self, function: bytes, pointers: Iterable[Any]) -> None:
+    def _call(self, function: bytes, values: Iterable[Any]) -> None:
         builder, argument = self._builder, self._argument
         _reset(builder)
-        for argument.value in pointers:
+        for value in values:
+            argument.value = self._pointer(value)
             _append(builder, argument)
         if _run(builder, function, self._result) != _NO_ERROR:
             raise BridgeError(f"{function.decode()} failed")

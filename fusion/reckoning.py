@@ -16,6 +16,7 @@ Array = NDArray[np.float64]
 
 HEAD, TAIL, GRIP, STRETCH = range(4)
 _IDENTITY = np.eye(4)
+_OF_ENDS = ((HEAD, HEAD), (HEAD, TAIL), (TAIL, HEAD), (TAIL, TAIL))  # one by one is quicker than as a slice
 _DRIFT_SHARE = 2e-6  # of its first variance, given back to theta at each anchor, so that it follows wear for ever
 
 
@@ -25,7 +26,7 @@ class Shared:
     def __init__(self, sds: Sequence[float], drift_share: float = _DRIFT_SHARE) -> None:
         self.mean: Array = np.zeros(len(sds))
         self.covariance: Array = np.diag(np.square(np.asarray(sds, dtype=float)))
-        self._drift = self.covariance * drift_share
+        self.drift = self.covariance * drift_share
 
 
 @dataclass(slots=True)
@@ -50,8 +51,9 @@ class Errors:
         step = _IDENTITY.copy()
         step[HEAD, GRIP] = step[TAIL, GRIP] = distance_m
         self.transform(step)
-        self.slopes[:2, drive] += distance_m
-        self.covariance[:2, :2] += noise_m2
+        self.slopes[HEAD, drive] += distance_m
+        self.slopes[TAIL, drive] += distance_m
+        self.loosen(noise_m2)
 
     def stretch(
         self, travel_m: tuple[float, float], slow_end: int, drive: int, stands: Sequence[int], noise_m2: float
@@ -80,7 +82,8 @@ class Errors:
 
     def loosen(self, variance_m2: float) -> None:
         self.covariance = self.covariance.copy()
-        self.covariance[:2, :2] += variance_m2
+        for cell in _OF_ENDS:
+            self.covariance[cell] += variance_m2
 
     def reset(self, state: int, variance: float, like: int | None = None) -> None:
         """One error becomes fresh noise, added to the error `like` if that is given."""
@@ -107,16 +110,16 @@ class Errors:
             for index, slope in extra.items():
                 row[index] += slope
         own = self.covariance[end]
-        own_variance = own[end] + variance_m2
+        own_variance = own.item(end) + variance_m2
         spread = shared.covariance.dot(row)
-        total_variance = own_variance + row.dot(spread)
-        gain = (own / own_variance)[:, None]
+        total_variance = own_variance + float(row.dot(spread))
+        gain = own / own_variance
         change = spread * (residual_m / total_variance)
         shared.mean = self.reckoned_with = shared.mean + change
-        shared.covariance = shared.covariance - spread[:, None] * (spread / total_variance) + shared._drift
-        self.slopes = self.slopes - gain * row
-        self.covariance = self.covariance - gain * own
-        corrections: list[float] = (gain[:, 0] * residual_m + self.slopes.dot(change)).tolist()
+        shared.covariance = shared.covariance - _outer(spread, spread / total_variance) + shared.drift
+        self.slopes = self.slopes - _outer(gain, row)
+        self.covariance = self.covariance - _outer(gain, own)
+        corrections: list[float] = (gain * residual_m + self.slopes.dot(change)).tolist()
         return corrections
 
     def variances(self) -> tuple[float, float, float]:
@@ -124,3 +127,9 @@ class Errors:
         ends = self.slopes[:2]
         (head, both), (_, tail) = (ends.dot(self.shared.covariance).dot(ends.T) + self.covariance[:2, :2]).tolist()
         return max(head, 0.0), max(tail, 0.0), max(head + tail - 2 * both, 0.0)
+
+
+def _outer(column: Array, row: Array) -> Array:
+    """At these sizes a product of matrices takes half the time of broadcasting, or of `np.outer`."""
+    product: Array = column[:, None].dot(row[None])
+    return product

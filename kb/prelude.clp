@@ -26,6 +26,6 @@
 
 ; Pieces and equipment are instances, changed only between events.
 
-(deffunction make (?name ?class) (instance-address (make-instance ?name of ?class)))
+(deffunction make (?name ?kind) (instance-address (make-instance ?name of (sym-cat ?kind -kind))))
 
 (deffunction unmake (?name) (unmake-instance ?name) TRUE)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from passline.engine.views import picture, view_of
+from passline.engine.views import Piece, picture, view_of
 from passline.events import Event, Publisher
 from passline.line import Line
 from passline.perception.signals import RecordingError
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from passline.replay.screening import Screening
 
 RESULT_FILES = (sheets.POSITIONS, sheets.ALARMS, sheets.PIECES, tables.RUN_FILE)
-_FLUSH_AT = 2000  # firings or frames
+_FLUSH_AT = 2000  # firings, frames or pictures; to write many at once is quicker than to take turns with the rules
 
 
 @dataclass
@@ -88,6 +88,7 @@ class _Replay(Playback):
         self._skims = skims.SkimSheet(folder, stack) if self._world.chains else None
         if videos:
             videos.open(recording, self._session, folder, stack)
+        self._pictures: list[tuple[float, list[Piece]]] = []
         self._frames_seen: list[Frame] = []
         self._alarms: list[Event] = []  # from the oldest that still stands, so that rows keep the order of time
         self._standing: dict[tuple[object, str], Event] = {}
@@ -104,10 +105,9 @@ class _Replay(Playback):
         self._frames_seen += frames
 
     def _look(self, time: float) -> None:
-        pieces = list(picture(self._world))
-        self._sheets.positions(time, pieces)
-        self._store.positions(time, pieces)
-        if len(self._world.trace.fresh) + len(self._frames_seen) > _FLUSH_AT or self._engine.faults:
+        self._pictures.append((time, list(picture(self._world))))
+        unwritten = len(self._world.trace.fresh) + len(self._frames_seen) + len(self._pictures)
+        if unwritten > _FLUSH_AT or self._engine.faults:
             self._flush()
         if self._videos:
             self._progress(self._videos.progress)
@@ -116,6 +116,10 @@ class _Replay(Playback):
         firings = self.take_firings()
         if self._recording.signals and not self._videos:
             self._progress(self._recording.signals.progress)
+        for time, pieces in self._pictures:
+            self._sheets.positions(time, pieces)
+            self._store.positions(time, pieces)
+        self._pictures.clear()
         self._store.firings(firings)
         self._store.frames(self._frames_seen)
         self._frames_seen.clear()
