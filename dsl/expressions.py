@@ -15,16 +15,12 @@ from passline.dsl.values import (
     BUILT_IN_FUNCTIONS,
     NOTHING,
     OF_PAST,
-    OPERATORS,
     constant,
-    fold,
     kind_of,
     operation,
     signal_type,
 )
 from passline.dsl.vocabulary import FIELDS, LENGTH, TEXT, TIME, TRUTH, UNKNOWN, Type, number
-
-__all__ = ["BUILT_IN_FUNCTIONS", "OPERATORS", "Scope", "fold", "kind_of", "operation", "signal_type"]
 
 _BRACES = re.compile(r"\\.|\{([^{}]*)\}")
 _SHOWN_IN = re.compile(r"(.*\S) +in +(\S+) *")

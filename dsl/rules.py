@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from passline.dsl import vocabulary as words
 from passline.dsl.diagnostics import Problem, Report, Span, UnknownName
 from passline.dsl.expressions import Scope
-from passline.dsl.program import Action, Expr, Join, Least, Let, Program, Rule, Step, Test, Wait
+from passline.dsl.program import NEW_PIECE, Action, Expr, Join, Least, Let, Program, Rule, Step, Test, Wait
 from passline.dsl.syntax import Node
 from passline.dsl.triggers import check_trigger, declare_binder, event_named
 from passline.dsl.values import NOTHING, constant, operation
 from passline.dsl.vocabulary import ACTIONS, EQUIPMENT, LENGTH, PIECE, TEXT, THING, TIME, TRUTH
 
 MAX_RULE_LINES = 100
-NEW_PIECE = constant("the new piece", PIECE)
 
 
 def check_rule(program: Program, node: Node, report: Report) -> Rule | None:

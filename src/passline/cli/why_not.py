@@ -29,7 +29,7 @@ _UNFAITHFUL = (
 @click.command("why-not")
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, path_type=Path))
 @click.argument("rule")
-@click.option("--at", required=True, help="2027-01-04T06:30:00Z, or 06:30:00 in a run of less than a day, or 90s.")
+@click.option("--at", required=True, help="2027-01-04T06:30:00Z; 06:30:00 in a run of under a day; 90s on its clock.")
 @click.option("--piece", help="The piece that the rule should have matched, by the name that it had then.")
 @click.option("--json", "as_json", is_flag=True, help="As data.")
 @functions_option
