@@ -18,7 +18,7 @@ import numpy as np
 import supervision
 import trackers
 import trackeval
-from reporting import argument_parser
+from reporting import argument_parser, count, print_hardware, print_table
 
 from passline.perception.tracking.motchallenge import Frame, Row, format_rows, read_detections, track_sequence
 
@@ -88,7 +88,7 @@ def score(folder, sequences, results):
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--turns", type=int, default=3)
+    parser.add_argument("--turns", type=count, default=3)
     arguments = parser.parse_args()
     sequences = [Sequence(path.parent) for path in sorted(arguments.folder.glob("*/seqinfo.ini"))]
     if not sequences:
@@ -101,12 +101,16 @@ def main():
         "BoT-SORT": partial(run_peer, make_tracker=partial(trackers.BoTSORTTracker, enable_cmc=False)),
     }
     frames = sum(sequence.length for sequence in sequences)
-    print(f"{'tracker':18} {'HOTA':>6} {'MOTA':>6} {'IDF1':>6} {'IDSW':>5} {'frames/s':>9}")
-    for name, run in runners.items():
-        turns = [[run(sequence) for sequence in sequences] for _ in range(arguments.turns)]
+
+    def row(name):
+        turns = [[runners[name](sequence) for sequence in sequences] for _ in range(arguments.turns)]
         seconds = min(sum(seconds for _, seconds in turn) for turn in turns)
-        hota, mota, idf1, switches = score(arguments.folder, sequences, [rows for rows, _ in turns[0]])
-        print(f"{name:18} {hota:6.2f} {mota:6.2f} {idf1:6.2f} {switches:5} {frames / seconds:9.0f}", flush=True)
+        *percents, switches = score(arguments.folder, sequences, [rows for rows, _ in turns[0]])
+        return name, *(f"{percent:.1f}" for percent in percents), switches, f"{frames / seconds:,.0f}"
+
+    columns = ("Tracker", "HOTA", "MOTA", "IDF1", "ID switches", "Frames a second")
+    print_table(f"Real detections: {', '.join(sequence.name for sequence in sequences)}.", columns, map(row, runners))
+    print_hardware()
 
 
 if __name__ == "__main__":
