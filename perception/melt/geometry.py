@@ -93,9 +93,9 @@ class Grid:
 
 def thinned(picture: Image, step: int) -> Image:
     """The top left pixel of each cell. Copying whole rows first is several times quicker than picking from memory."""
-    if step == 1:
-        return picture
     rows = picture[::step].copy()
+    if step == 1:  # OpenCV too is several times quicker on one block of memory
+        return rows
     columns = max(picture.shape[1] // step, 1)
     return image(cv2.resize(rows[:, : columns * step], (columns, len(rows)), interpolation=cv2.INTER_NEAREST))
 

@@ -1,5 +1,7 @@
 """Mean shift (eq. 9 to 15), with the flat kernel that the paper allows."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -18,6 +20,12 @@ def similarity(bins: Image, model: Floats) -> float:
     return float(np.sqrt(histogram(bins) * model).sum())
 
 
+@lru_cache(maxsize=256)
+def _levers(count: int) -> Floats:
+    """A row for each of so many cells: 1, and how far it is from the middle."""
+    return np.column_stack((np.ones(count), np.arange(count) - (count - 1) / 2)).astype(np.float32)
+
+
 def mean_shift(bins: Image, model: Floats, grid: Grid) -> Point:
     """How many cells from the grid's centre the candidate comes to rest."""
     spare_x, spare_y = grid.spare
@@ -28,10 +36,10 @@ def mean_shift(bins: Image, model: Floats, grid: Grid) -> Point:
         candidate = bins[top : top + height, left : left + width]
         counts = cv2.calcHist([candidate], [0], None, [BINS], [0, BINS]).ravel()
         weights = np.sqrt(model / (counts + 1)).take(candidate)  # eq. 14
-        sums = cv2.moments(weights)
-        if sums["m00"] < 1e-6:
+        (total, across), (down, _) = _levers(height).T.dot(weights).dot(_levers(width)).tolist()
+        if total < 1e-6:
             break
-        x, y = sums["m10"] / sums["m00"] - (width - 1) / 2, sums["m01"] / sums["m00"] - (height - 1) / 2  # eq. 15
+        x, y = across / total, down / total  # eq. 15
         shift = at[0] + x, at[1] + y
         if abs(x) + abs(y) < 1:
             break

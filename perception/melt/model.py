@@ -35,11 +35,9 @@ class ColourModel:
 
     def bins(self, patch: Image) -> Image:
         bins = cv2.transform(patch, self._maps)
-        if len(self.features) == 1:
-            bins = cv2.extractChannel(bins, 0)
-        else:
-            bins = cv2.add(cv2.transform(cv2.LUT(bins, self._odds), _SUM), _MIDDLE, dtype=cv2.CV_8U)
-        bins = image(cv2.threshold(bins, BINS - 1, 0, cv2.THRESH_TRUNC)[1])
+        if len(self.features) > 1:
+            bins = cv2.transform(cv2.LUT(bins, self._odds), _SUM)
+        bins = image(cv2.threshold(cv2.extractChannel(bins, 0), BINS - 1, 0, cv2.THRESH_TRUNC)[1])
         if self._parts.more_features:
             np.putmask(bins, self.is_foreign(patch), self._least_like)
         return bins
@@ -139,12 +137,15 @@ class ColourModel:
         """Several features become one: the sum of their log odds."""
         target, background = (_tailed(features.histograms(rows)) for rows in bins)
         odds = np.log(target / background).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS) * np.float32(_BINS_PER_LOG_ODDS)
-        self._odds = np.ascontiguousarray(odds.T[np.minimum(np.arange(256), BINS - 1)][None])
-        sums = (np.take_along_axis(odds, rows, axis=1).sum(axis=0) for rows in bins)
+        self._odds = (odds.T * _LEVELS_PER_BIN + 128.5).astype(np.uint8)[_BIN_OF_LEVEL][None]
+        sums = (sum(each.take(row) for each, row in zip(odds, rows, strict=True)) for rows in bins)
         return [np.clip(each + (BINS / 2 + 0.5), 0, BINS - 1).astype(np.int16) for each in sums]
 
 
-_SUM, _MIDDLE = np.ones((1, _MOST_FEATURES)), np.full((1, 1), BINS / 2)
+# The odds are kept in bytes, about 128, since OpenCV adds those up several times as quickly.
+_LEVELS_PER_BIN = 127 / (_MOST_LOG_ODDS * _BINS_PER_LOG_ODDS)
+_BIN_OF_LEVEL = np.minimum(np.arange(256), BINS - 1)
+_SUM = np.array([[1, 1, 1, BINS / 2 * _LEVELS_PER_BIN - 3 * 128]] * 3, np.float32) / _LEVELS_PER_BIN
 
 
 def _median(sample: Floats) -> Floats:

@@ -88,13 +88,13 @@ def anywhere(picture: Image, model: ColourModel, grid: Grid, near: Point, reach_
     """The place within reach that stands out most from its surroundings; of two that are alike, the nearer."""
     step = grid.step * _COARSENESS
     fills = _fills(thinned(picture, step), model, grid)
-    around = cv2.blur(fills, _coarse(grid.outer))
-    rows, columns = np.ogrid[: fills.shape[0], : fills.shape[1]]
-    away = np.hypot(columns * step - near[0], rows * step - near[1]) / reach_px
-    row, column = np.unravel_index((fills - around / 2 - away**2 / 2).argmax(), fills.shape)
-    if fills[row, column] < _LEAST_FILL or away[row, column] > 1:
-        return None
-    return float(column * step), float(row * step)
+    merits = cv2.scaleAdd(cv2.blur(fills, _coarse(grid.outer)), -0.5, fills)
+    rows, columns = (np.arange(count, dtype=np.float32) * step for count in fills.shape)
+    merits -= ((columns - near[0]) / reach_px) ** 2 / 2
+    merits -= ((rows[:, None] - near[1]) / reach_px) ** 2 / 2
+    column, row = cv2.minMaxLoc(merits)[3]
+    place = float(column * step), float(row * step)
+    return place if fills[row, column] >= _LEAST_FILL and math.dist(place, near) <= reach_px else None
 
 
 def _coarse(sides: Sequence[int]) -> tuple[int, int]:
