@@ -9,16 +9,20 @@ import cv2
 import numpy as np
 
 from passline.perception.video.naming import pictures_in, time_in_name
-from passline.perception.video.reading import Frame, Picture, VideoError
+from passline.perception.video.reading import Frame, Picture, VideoError, check_size
 
 _SHORTEST_FRAME_S = 0.002  # anything quicker is a frame's number, read as the fraction of a second
 
 
 def read_picture(path: Path) -> Picture:
     data = np.frombuffer(path.read_bytes(), np.uint8)
-    picture = cv2.imdecode(data, cv2.IMREAD_COLOR) if len(data) else None
+    try:
+        picture = cv2.imdecode(data, cv2.IMREAD_COLOR)
+    except cv2.error:  # it is empty, or claims more pixels than OpenCV will decode
+        picture = None
     if picture is None:
         raise VideoError(f"{path} is not a picture")
+    check_size(path, picture.shape[1], picture.shape[0])
     return np.asarray(picture, np.uint8)
 
 

@@ -13,6 +13,7 @@ _BLACK = 20  # grey levels, which all but a thousandth of the picture is below
 _STILL, _STIRRED = 4, 30  # grey levels: the most that any pixel has changed by
 _LIVELY_FRAMES = 10  # of a sensor's noise in a row. A frozen picture that is encoded anew flickers at key frames only
 _STUCK_S = 1.0
+_CLOCK_ROWS, _TICK_S = _THUMBNAIL_PX[1] // 8, 1.5  # at the top and bottom, where a camera writes the time
 _LONGEST_REPEAT_S = 30.0  # a codec may repeat a quiet scene exactly, but not across its key frames
 _LEAST_DETAIL, _FOGGED = 0.1, 0.3  # grey levels a pixel, and a share of what is usual
 _SHARPEST = 5.0  # an edge counts for no more, so that a glowing piece doesn't outweigh the hall
@@ -33,7 +34,7 @@ class Health:
         self._trouble: str | None = None
         self._still: Picture | None = None
         self._still_since, self._has_lasted = 0.0, False
-        self._lively_frames = 0
+        self._lively_frames, self._ticked_at = 0, -math.inf
 
     def trouble(self, time_s: float, picture: Picture, should_move: bool, was_moving: bool = False) -> str | None:
         """None if it can see, or else "black", "fogged", "moved" or "frozen".
@@ -52,18 +53,25 @@ class Health:
         return self._trouble or ("frozen" if is_repeated or is_stuck else None)
 
     def _is_stuck(self, time_s: float, thumbnail: Picture, change: float, should_move: bool) -> bool:
-        """Still while a piece should move. Once that has lasted, it holds until the picture comes to life."""
+        """Still while a piece should move. Once that has lasted, it holds until the picture comes to life.
+
+        A codec can take out all noise. A clock that ticks in a still picture is then the only sign of life.
+        """
         self._lively_frames = self._lively_frames + 1 if change > _STILL else 0
         if self._still is None:
             if should_move and change <= _STILL:
-                self._still, self._still_since, self._has_lasted = thumbnail, time_s, False
-        elif self._lively_frames >= _LIVELY_FRAMES or cv2.norm(thumbnail, self._still, cv2.NORM_INF) > _STIRRED:
+                self._still, self._still_since, self._has_lasted, self._ticked_at = thumbnail, time_s, False, -math.inf
+            return self._still is not None
+        stirred = cv2.absdiff(thumbnail, self._still) > _STIRRED
+        if self._lively_frames >= _LIVELY_FRAMES or stirred[_CLOCK_ROWS:-_CLOCK_ROWS].any():
             self._still = None
+        elif stirred.any():
+            self._still, self._ticked_at = thumbnail, time_s
         elif should_move:
             self._has_lasted = time_s - self._still_since >= _STUCK_S
         elif not self._has_lasted:
             self._still = None
-        return self._still is not None
+        return self._still is not None and time_s - self._ticked_at > _TICK_S
 
     def _judge(self, thumbnail: Picture) -> None:
         smooth = cv2.pyrDown(thumbnail).astype(np.float32)

@@ -21,6 +21,11 @@ class VideoError(ValueError):
     """The pictures can't be read. The message names the file and says why."""
 
 
+def check_size(path: Path, width_px: int, height_px: int) -> None:
+    if width_px * height_px > _MOST_PIXELS:
+        raise VideoError(f"{path} has frames of {width_px}x{height_px}; the limit is 8192x8192")
+
+
 def scale_between(size_px: tuple[int, int], declared_px: tuple[int, int]) -> tuple[float, float]:
     """Across and down. Raises VideoError unless the two have one shape."""
     (width, height), (known_width, known_height) = size_px, declared_px
@@ -69,8 +74,7 @@ class VideoFile:
             self.rate_hz = float(stream.average_rate or stream.guessed_rate or 25)
             self.duration_s = (container.duration or 0) / av.time_base
             created = container.metadata.get("creation_time")
-        if self.size_px[0] * self.size_px[1] > _MOST_PIXELS:
-            raise VideoError(f"{path} has frames of {self.size_px[0]}x{self.size_px[1]}; the limit is 8192x8192")
+        check_size(path, *self.size_px)
         try:
             self.created = datetime.fromisoformat(created) if created else None
         except ValueError:

@@ -5,8 +5,10 @@ import av
 import cv2
 import numpy as np
 import pytest
-from vision.stagecraft import BELT, CAMERA, START, UNMETERED, Set, command, rows, write_signals, write_video
+from vision.stagecraft import BELT, CAMERA, RATE_HZ, START, UNMETERED, Set, command, rows, write_signals, write_video
 
+from passline.perception.video import reading
+from passline.perception.video.folders import read_picture
 from passline.perception.video.reading import VideoFile
 from passline.training.labelled import read_labelled
 
@@ -145,6 +147,27 @@ def test_a_frozen_camera_is_blind_and_no_jam_is_reported(files, tmp_path):
     (alarm,) = rows(tmp_path / "out" / "alarms.csv")
     assert (alarm["kind"], "frozen" in alarm["advice"]) == ("camera", True)
     assert last_tail_m(tmp_path / "out") == pytest.approx(10.0, abs=0.3)
+
+
+def test_a_jam_in_a_stream_without_noise_is_seen_if_the_camera_s_clock_ticks(files, tmp_path):
+    moving = list(Set().pictures(2))
+    pictures = (
+        cv2.putText(
+            picture.copy(), f"06:00:0{number // RATE_HZ}", (8, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (255,) * 3, 2
+        )
+        for number, picture in enumerate(chain(moving, repeat(moving[-1], 70)))
+    )
+    film = write_video(tmp_path / video(files).name, pictures)
+    assert run(files, tmp_path / "out", write_signals(tmp_path / "signals.csv", 9), film).exit_code == 0
+    assert [alarm["kind"] for alarm in rows(tmp_path / "out" / "alarms.csv")] == ["jam"]
+    assert last_tail_m(tmp_path / "out") == pytest.approx(2.9, abs=0.3)
+
+
+def test_a_picture_is_held_to_the_limit_of_a_video_s_frames(tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_MOST_PIXELS", 99)
+    cv2.imwrite(str(tmp_path / "1.png"), np.zeros((10, 10), np.uint8))
+    with pytest.raises(reading.VideoError, match="frames of 10x10; the limit"):
+        read_picture(tmp_path / "1.png")
 
 
 def test_frames_keep_their_own_uneven_times(tmp_path):
