@@ -3,9 +3,12 @@
 import csv
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -13,7 +16,9 @@ import passline
 from passline.cli import casting
 from passline.cli.main import main
 from passline.evaluation.pools import read_truth, score_pools, score_skims
-from passline.perception.video.reading import VideoFile
+from passline.perception.video.lookout import Sight
+from passline.perception.video.reading import Frame, VideoFile
+from passline.replay.annotation import Annotator
 from passline.simulator.casting import simulate_cast
 from passline.simulator.casting.pictures import Film
 from passline.simulator.casting.signals import record
@@ -55,6 +60,15 @@ def test_melt_writes_boxes_a_video_and_the_features(line, sim, video, tmp_path):
     assert score_pools(truth, told, line.plant.equipment["POOLS"].pools.beyond_px).overlap > 97
     assert len(list(VideoFile(tmp_path / "a.mp4"))) == len(told) == 225
     assert cv2.imread(str(tmp_path / "f.png")).shape[1] == 7 * 184
+
+
+def test_a_pool_s_box_is_drawn_where_it_is_in_a_video_of_another_size(line, tmp_path):
+    with closing(Annotator(tmp_path / "a.mp4", [line.plant.equipment["POOLS"]], 25)) as annotator:
+        world = SimpleNamespace(watch=SimpleNamespace(expected=lambda camera: {}))
+        frame = Frame.of(0.0, np.zeros((1040, 360, 3), np.uint8))
+        annotator.write(0.0, frame, world, {"POOLS": Sight([(32, 250, 116, 84, 1.0)])})
+    (drawn,) = VideoFile(tmp_path / "a.mp4")
+    assert cv2.boundingRect(np.uint8(drawn.picture()[..., 0] > 100)) == (64, 500, 232, 168)
 
 
 @pytest.mark.parametrize(

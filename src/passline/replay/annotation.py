@@ -35,7 +35,7 @@ class Annotator:
             self._writer = VideoWriter(self._path, frame.size_px, self._rate_hz, created, _QUALITY)
         picture = frame.picture().copy()
         for row, camera in enumerate(self._cameras):
-            scale = frame.size_px[0] / camera.frame[0] if camera.frame and camera.lanes else 1.0
+            scale = frame.size_px[0] / camera.frame[0] if camera.frame else 1.0
             sight = sights.get(camera.name, Sight([]))
             for left, top, width, height, _ in sight.boxes:
                 cv2.rectangle(picture, [round(scale * each) for each in (left, top, width, height)], _BOX)
@@ -53,7 +53,8 @@ class Annotator:
         corners = (scale * np.array(outline)).clip(-1e5, 1e5).astype(np.int32)
         colour = _SURE if fields["identity"] == "confirmed" else _UNSURE
         cv2.polylines(picture, [corners], True, colour, max(1, len(picture) // 400), cv2.LINE_AA)
-        state = f"{fields['state']} {fields['confidence'] or 1:.0%}" if fields["state"] else None
+        confidence = 1.0 if fields["confidence"] is None else fields["confidence"]
+        state = f"{fields['state']} {confidence:.0%}" if fields["state"] else None
         words = filter(None, (seen.piece.name, state, fields["identity"] or "unknown"))
         left, bottom = corners[:, 0].min(), corners[:, 1].max()
         self._text(picture, ", ".join(words), (int(left), int(bottom) + 4), row, colour)

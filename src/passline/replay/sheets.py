@@ -28,7 +28,7 @@ def _metres(value: float | None) -> str:
 class Sheets:
     def __init__(self, folder: Path, attributes: Iterable[str], stack: ExitStack) -> None:
         def opened(name: str) -> TextIO:
-            return stack.enter_context((folder / name).open("w", encoding="utf-8", newline=""))
+            return stack.enter_context((folder / name).open("w", buffering=2**20, encoding="utf-8", newline=""))
 
         self._positions, self._alarms_file = opened(POSITIONS), opened(ALARMS)
         self._positions.write("time,piece,area,state,head_m,tail_m,slot,identity,sd_m,held\n")
