@@ -13,7 +13,7 @@ _SAME_METAL = 0.5  # of the shorter of two stretches of a lane
 _END_CONFIDENCE, _LIKELY = 0.2, 0.33
 _END_REACH, _SPARE_REACH = 0.12, 0.4  # of a piece's length: how far from its box's edge its own end may be
 _EDGE_PX = 1.5
-_PADDING = (114, 114, 114)  # what Ultralytics trains with
+PADDING = (114, 114, 114)  # what Ultralytics trains with
 
 
 def letterboxed(picture: Picture, size_px: tuple[int, int]) -> tuple[Picture, float, int, int]:
@@ -23,7 +23,7 @@ def letterboxed(picture: Picture, size_px: tuple[int, int]) -> tuple[Picture, fl
     inner = max(1, round(width * scale)), max(1, round(height * scale))
     left, top = (size_px[0] - inner[0]) // 2, (size_px[1] - inner[1]) // 2
     margins = top, size_px[1] - inner[1] - top, left, size_px[0] - inner[0] - left
-    padded = cv2.copyMakeBorder(cv2.resize(picture, inner), *margins, cv2.BORDER_CONSTANT, value=_PADDING)
+    padded = cv2.copyMakeBorder(cv2.resize(picture, inner), *margins, cv2.BORDER_CONSTANT, value=PADDING)
     return np.asarray(padded, np.uint8), scale, left, top
 
 

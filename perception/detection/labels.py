@@ -37,17 +37,22 @@ def write_jpeg(path: Path, picture: Picture) -> None:
     path.write_bytes(cv2.imencode(".jpg", picture)[1].tobytes())
 
 
+def check_empty(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise FileExistsError(f"{folder} is not empty")
+
+
 class StripSet:
     """Raises FileExistsError if the folder has anything in it."""
 
     def __init__(self, folder: Path) -> None:
-        if folder.exists() and any(folder.iterdir()):
-            raise FileExistsError(f"{folder} is not empty")
+        check_empty(folder)
         self.folder, self.strips, self.pieces = folder, 0, 0
 
     def _begin(self) -> None:
+        """It may be done again, by a copy of this set in another process."""
         for part in ("images/train", "images/val", "labels/train", "labels/val"):
-            (self.folder / part).mkdir(parents=True)
+            (self.folder / part).mkdir(parents=True, exist_ok=True)
         description = f"train: images/train\nval: images/val\nnames: [{', '.join(CLASSES)}]\nview: strip\n"
         (self.folder / "data.yaml").write_text(description, encoding="utf-8")
 

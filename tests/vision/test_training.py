@@ -13,7 +13,12 @@ from vision.stagecraft import BELT, CAMERA, Set, command, write_video
 
 from passline.perception.detection.detector import Detector
 from passline.perception.detection.models import SHIPPED, Model, as_input
-from passline.training import TrainingError, course, fitting
+from passline.perception.detection.strips import STRIP_PX
+from passline.perception.video.reading import VideoError
+from passline.simulator.rendering import training_sets
+from passline.training import TrainingError, course, fitting, saving
+from passline.training.augmenting import mirrored
+from passline.training.batches import Epoch
 from passline.training.detector import DetectorLesson
 from passline.training.detector_network import FocalLoss, yolov8
 from passline.training.export import export
@@ -36,6 +41,51 @@ def trained(strips, tmp_path_factory):
     result = command("train", strips, "--out", out, "--epochs", 15, "--batch", 8, "--int8")
     assert result.exit_code == 0
     return out, result.stdout
+
+
+def test_a_rendered_set_is_the_same_from_several_processes(strips, tmp_path, monkeypatch):
+    monkeypatch.setattr(training_sets, "_STRIPS_A_SHARE", 6)
+    assert command("render", "detector", "--count", 10, "--seed", 3, "--jobs", 2, "--out", tmp_path).exit_code == 0
+    alone, shared = ({f.relative_to(it): f.read_bytes() for f in it.rglob("*.*")} for it in (strips, tmp_path))
+    assert shared == alone
+
+
+def epoch_of(folder, margin_px=0.0):
+    return Epoch(read_labelled(folder).train, np.arange(8).reshape(2, 4), 5, STRIP_PX, True, margin_px)
+
+
+def test_batches_are_the_same_from_a_worker(strips):
+    here, there = (list(epoch_of(strips).batches(workers)) for workers in (0, 1))
+    torch.testing.assert_close(there, here, rtol=0, atol=0)
+
+
+def test_a_worker_s_bad_picture_is_named_plainly(small_set):
+    (small_set / "images/train/0000002.jpg").write_bytes(b"")
+    with pytest.raises(VideoError, match=r"^\S+0000002.jpg is not a picture$"):
+        list(epoch_of(small_set).batches(1))
+
+
+def test_a_mirrored_box_stays_on_its_piece():
+    picture, random = np.zeros((64, 384, 3), np.uint8), np.random.default_rng(0)
+    picture[10:20, 30:100] = 1
+    varied = [mirrored(picture, np.float32([[0, 30, 10, 100, 20]]), random) for _ in range(20)]
+    assert len({boxes.tobytes() for _, boxes in varied}) == 4
+    for flipped, boxes in varied:
+        _, left, top, right, bottom = boxes[0].astype(int)
+        assert flipped[top:bottom, left:right].sum() == picture.sum()
+
+
+def test_the_margin_that_is_taught_is_taken_off_again_but_not_from_weights_without_one(strips, tmp_path):
+    labelled, saved = read_labelled(strips), saving.load(SHIPPED / "detector.pt", "detector")
+    saved["recipe"].pop("margin_px", None)
+    heights_px = []
+    for recipe in (saved["recipe"], {**saved["recipe"], "margin_px": 2.0}):
+        saving.save(tmp_path / "weights.pt", recipe, saved["state"])
+        network = DetectorLesson(labelled, "tiny", False, 0, 8, tmp_path / "weights.pt").network.eval()
+        heights_px.append(network(torch.ones(1, 3, 64, 384))[0][0, 3].max().item())
+    assert heights_px[0] - heights_px[1] == pytest.approx(4, abs=1e-3)
+    plain, widened = (epoch_of(strips, margin_px)[0][1]["bboxes"] for margin_px in (0.0, 2.0))
+    assert (64 * (widened - plain)).mean(0).tolist() == pytest.approx([0, 0, 0, 4], abs=1e-3)
 
 
 def test_the_loss_falls_and_each_model_is_scored(trained):
@@ -78,7 +128,7 @@ def test_a_resumed_training_ends_as_an_unbroken_one_does(strips, trained, tmp_pa
         course.train(course.Course("detector", 15, 8), strips, tmp_path, report=stop_in_epoch_12)
     assert "--resume" in command("train", strips, "--out", tmp_path).stderr
     assert "Epoch 1/15" not in command("train", strips, "--out", tmp_path, "--resume").stdout
-    resumed, unbroken = (fitting.load(out / "weights.pt", "detector")["state"] for out in (tmp_path, trained[0]))
+    resumed, unbroken = (saving.load(out / "weights.pt", "detector")["state"] for out in (tmp_path, trained[0]))
     assert all(torch.equal(resumed[name], unbroken[name]) for name in unbroken)
 
 
@@ -124,6 +174,7 @@ def small_set(strips, tmp_path):
 )
 def test_a_set_is_read_as_tools_save_it(strips, small_set, description):
     (small_set / "data.yaml").write_text(description)
+    (small_set / "args.yaml").write_text("epochs: 3\n")
     for file in small_set.glob("labels/*/*.txt"):
         file.write_text("\ufeff" + file.read_text().replace(" ", "\t").replace("\n", "\r\n\r\n"))
     saved, clean = read_labelled(small_set), read_labelled(strips)

@@ -1,5 +1,6 @@
 """`passline render`"""
 
+import os
 from pathlib import Path
 
 import click
@@ -13,11 +14,13 @@ from passline.cli.extras import needing, work_through
 @click.option("--count", default=2000, show_default=True, type=click.IntRange(4), help="Strips, or pieces for reid.")
 @click.option("--seed", default=0, show_default=True, type=click.IntRange(0), help="The same seed gives the same set.")
 @click.option("--queues", default=0.2, show_default=True, type=click.FloatRange(0, 1), help="Their share of strips.")
-def render(network: str, out: Path, count: int, seed: int, queues: float) -> None:
+@click.option("--jobs", type=click.IntRange(1), help="Processes that render strips.  [default: one a core]")
+def render(network: str, out: Path, count: int, seed: int, queues: float, jobs: int | None) -> None:
     """Render a training set of random scenes, for `passline train`."""
     with needing("vision"):
         from passline.simulator.rendering.training_sets import render_crops, render_strips
-    steps = render_strips(out, count, seed, queues) if network == "detector" else render_crops(out, count, seed)
+    jobs = jobs or os.cpu_count() or 1
+    steps = render_strips(out, count, seed, queues, jobs) if network == "detector" else render_crops(out, count, seed)
     try:
         work_through(steps, count, "Rendering")
     except OSError as error:

@@ -1,5 +1,6 @@
 """`passline train`"""
 
+import math
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ _POSITIVE = click.IntRange(1)
 @click.option("--int8", is_flag=True, help="Write an 8-bit model too.")
 @click.option("--device", help="cpu, cuda or cuda:N.  [default: cuda if there is one]")
 @click.option("--threads", type=_POSITIVE, help="Use fewer than there are cores if anything else is running.")
+@click.option("--workers", type=click.IntRange(0), help="Processes that load pictures.  [default: up to 8 on CUDA]")
 @click.option("--seed", default=0, type=click.IntRange(0))
 @click.option("--size", default="tiny", type=click.Choice(["tiny", "n", "s", "m", "l", "x"]), help="YOLOv8's scale.")
 @click.option("--picture", "picture_px", default=320, type=_POSITIVE, help="The side of a picture that is no strip.")
@@ -35,6 +37,7 @@ def train(
     int8: bool,
     device: str | None,
     threads: int | None,
+    workers: int | None,
     **options: Any,
 ) -> None:
     """Train the detector on DATA in YOLO's format, or with `reid` the re-identification network on a folder a piece."""
@@ -50,9 +53,11 @@ def train(
         torch.set_num_threads(threads)
     try:
         chosen = course.Course(kind[0] if kind else "detector", **options)
-        results = course.train(chosen, Path(data), out, device, resume, int8, _show)
+        results = course.train(chosen, Path(data), out, device, resume, int8, _show, workers)
     except (TrainingError, VideoError, OSError) as error:
         raise click.ClickException(str(error)) from None
+    except torch.OutOfMemoryError:
+        raise click.ClickException("the GPU has too little free memory: begin again with a smaller --batch") from None
     for path, scores in results.items():
         click.echo(f"{path}: {_listed(scores)}")
 
@@ -67,4 +72,4 @@ def _show(progress: "Progress", steps: int, epochs: int) -> None:
 
 
 def _listed(scores: dict[str, float]) -> str:
-    return ", ".join(f"{name} {'none' if share != share else f'{share:.2%}'}" for name, share in scores.items())
+    return ", ".join(f"{name} {'none' if math.isnan(share) else f'{share:.2%}'}" for name, share in scores.items())

@@ -2,27 +2,29 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from ultralytics.nn.tasks import torch_safe_load
 
 from passline.evaluation.detection import DetectionScore
-from passline.perception.detection.decoding import letterboxed, objects, pieces_on_strip
+from passline.perception.detection.decoding import objects, pieces_on_strip
 from passline.perception.video.folders import read_picture
 from passline.perception.video.reading import Picture
-from passline.training import TrainingError, augmenting, fitting
-from passline.training.detector_network import add_squeeze_excitation, detection_loss, yolov8
-from passline.training.labelled import Example, LabelledSet
+from passline.training import TrainingError, fitting, saving
+from passline.training.batches import Epoch, loaded
+from passline.training.detector_network import add_squeeze_excitation, detection_loss, take_off_margin, yolov8
+from passline.training.labelled import LabelledSet
 
 _LEAST_CONFIDENCE = 0.01
 _STRIDE = 32
+_MARGIN_PX = 14.0  # with which the thinnest piece on a strip covers a row of the coarsest anchors
 _SIZES = {16: "n", 32: "s", 48: "m", 64: "l", 80: "x"}  # by the channels of the first convolution
 
 
@@ -30,10 +32,17 @@ class DetectorLesson:
     """With `plain`, the network and its loss are YOLOv8's own. Weights bring their own size and kind of network."""
 
     def __init__(
-        self, labelled: LabelledSet, size: str, plain: bool, picture_px: int, batch: int, weights: Path | None
+        self,
+        labelled: LabelledSet,
+        size: str,
+        plain: bool,
+        picture_px: int,
+        batch: int,
+        weights: Path | None,
+        workers: int = 0,
     ) -> None:
-        self._set, self._batch = labelled, min(batch, len(labelled.train))
-        self.steps = len(labelled.train) // self._batch
+        self._set, self.batch, self._workers = labelled, min(batch, len(labelled.train)), workers
+        self.steps = len(labelled.train) // self.batch
         self.size_px = (picture_px, picture_px)
         if labelled.has_strips:
             height, width = read_picture(labelled.train[0].picture).shape[:2]
@@ -47,8 +56,12 @@ class DetectorLesson:
         if not plain:
             add_squeeze_excitation(self.network)
         self._take(known.get("state", {}))
-        self._plain = plain
-        self.recipe = {"network": "detector", "size": size, "plain": plain, "names": labelled.names}
+        margin_px = known.get("margin_px", _MARGIN_PX if labelled.has_strips else 0.0)
+        if margin_px:
+            take_off_margin(self.network, margin_px)
+        self._plain, self._margin_px = plain, margin_px
+        self.recipe: dict[str, Any] = {"network": "detector", "names": labelled.names}
+        self.recipe |= {"size": size, "plain": plain, "margin_px": margin_px}
         self.notes = {"task": "detect", "names": repr(dict(enumerate(labelled.names)))}
         self.notes["view"] = "strip" if labelled.has_strips else "frame"
 
@@ -60,42 +73,31 @@ class DetectorLesson:
             raise TrainingError("the weights are not those of a YOLOv8 detector")
         self.network.load_state_dict(fitting_ones, strict=False)
 
-    def _load(self, example: Example) -> tuple[Picture, NDArray[np.float32]]:
-        picture = read_picture(example.picture)
-        padded, scale, left, top = letterboxed(picture, self.size_px)
-        width, height = picture.shape[1] * scale, picture.shape[0] * scale
-        boxes = example.boxes * (1, width, height, width, height) + (0, left, top, left, top)
-        return padded, boxes.astype(np.float32)
-
-    def losses(self, random: np.random.Generator, forward: Callable[[np.ndarray], Any]) -> Iterator[Tensor]:
+    def losses(self, random: np.random.Generator, forward: fitting.Forward) -> Iterator[Tensor]:
         criterion = detection_loss(self.network, focal=not self._plain)
-        order = random.permutation(len(self._set.train))[: self.steps * self._batch]
-        for chosen in order.reshape(self.steps, self._batch):
-            varied = [augmenting.moved(*self._load(self._set.train[i]), random, self._set.has_strips) for i in chosen]
-            output = forward(np.stack([augmenting.recoloured(picture, random) for picture, _ in varied]))
-            rows = torch.from_numpy(np.concatenate([boxes for _, boxes in varied]))
-            low, high = (rows[:, 1:] / torch.tensor(self.size_px * 2)).chunk(2, 1)
-            targets = {
-                "batch_idx": torch.tensor([float(index) for index, (_, boxes) in enumerate(varied) for _ in boxes]),
-                "cls": rows[:, 0],
-                "bboxes": torch.cat([(low + high) / 2, high - low], 1),
-            }
+        order = random.permutation(len(self._set.train))[: self.steps * self.batch].reshape(self.steps, self.batch)
+        seed = int(random.integers(2**63))
+        epoch = Epoch(self._set.train, order, seed, self.size_px, self._set.has_strips, self._margin_px)
+        for pictures, targets in epoch.batches(self._workers):
+            output = forward(pictures)
             exact = {name: output[name].float() for name in ("boxes", "scores")}
             exact["feats"] = [features.float() for features in output["feats"]]
-            yield criterion(exact, targets)[0].sum() / self._batch
+            yield criterion(exact, targets)[0].sum() / self.batch
 
     def pictures(self) -> Iterator[Picture]:
-        return (self._load(example)[0] for example in self._set.validation)
+        return (loaded(example, self.size_px)[0] for example in self._set.validation)
 
-    def scores(self, forward: Callable[[np.ndarray], Any]) -> dict[str, float]:
-        return self.scores_of(forward(picture[None])[0][0].cpu().numpy() for picture in self.pictures())
+    def scores(self, forward: fitting.Forward) -> dict[str, float]:
+        pictures = self.pictures()
+        batches = iter(lambda: list(islice(pictures, self.batch)), [])
+        return self.scores_of(output for batch in batches for output in forward(np.stack(batch))[0].cpu().numpy())
 
     def scores_of(self, outputs: Iterable[NDArray[np.float32]]) -> dict[str, float]:
         """On strips only the pieces count, since `end` boxes are a means to place them."""
         has_strips, width_px = self._set.has_strips, self.size_px[0]
         scores = [DetectionScore() for _ in range(1 if has_strips else len(self._set.names))]
         for example, output in zip(self._set.validation, outputs, strict=True):
-            truths = self._load(example)[1]
+            truths = loaded(example, self.size_px)[1]
             for kind, score in enumerate(scores):
                 if has_strips:
                     found = pieces_on_strip(output, width_px, _LEAST_CONFIDENCE)
@@ -112,8 +114,8 @@ def _starting_weights(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
     if not path.is_file():
         raise TrainingError(f"there is no file {path}")
     try:
-        saved = fitting.load(path, "detector")
-        return {**saved["recipe"], "state": saved["state"]}, {}
+        saved = saving.load(path, "detector")
+        return {"margin_px": 0.0, **saved["recipe"], "state": saved["state"]}, {}
     except TrainingError:
         pass
     try:

@@ -56,6 +56,22 @@ def add_squeeze_excitation(network: nn.Module) -> None:
         layers.cv2 = nn.Sequential(block.cv2, SqueezeExcitation(block.cv2.conv.out_channels))
 
 
+def take_off_margin(network: Any, margin_px: float) -> None:
+    """For a network that is taught boxes with this margin above and below: out of training, it gives the true ones.
+
+    A YOLOv8 box can't leave out its anchor, and a thin piece lies between the coarse anchors that can reach its ends.
+    """
+
+    def trimmed(head: nn.Module, inputs: Any, output: Any) -> Any:
+        if head.training:
+            return output
+        boxes = output[0] if isinstance(output, tuple) else output
+        boxes = torch.cat([boxes[:, :3], (boxes[:, 3:4] - 2 * margin_px).clamp(min=1), boxes[:, 4:]], 1)
+        return (boxes, *output[1:]) if isinstance(output, tuple) else boxes
+
+    network.model[-1].register_forward_hook(trimmed)
+
+
 def detection_loss(network: nn.Module, focal: bool) -> Any:
     """Its box term is CIoU  (eq. 14). YOLOv8 has no objectness, so eq. 12 has no such term."""
     loss: Any = v8DetectionLoss(network)

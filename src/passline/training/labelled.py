@@ -27,7 +27,9 @@ class LabelledSet:
 
 def read_labelled(data: Path) -> LabelledSet:
     """A `download` entry is never run."""
-    file = next(iter(sorted(data.glob("*.y*ml"))), data / "data.yaml") if data.is_dir() else data
+    file = data
+    if data.is_dir():
+        file = min(data.glob("*.y*ml"), key=lambda path: (path.stem != "data", path), default=data / "data.yaml")
     try:
         description = yaml.safe_load(file.read_bytes())
     except (OSError, yaml.YAMLError) as error:
@@ -60,7 +62,8 @@ def _pictures(file: Path, description: dict[str, Any], part: str) -> list[Path]:
         if place is None:
             raise TrainingError(f"{file}: `{part}` is {entry}, which is not in {file.parent}")
         if place.is_dir():
-            pictures += sorted(path for path in place.rglob("[!.]*") if path.suffix.lower() in PICTURE_SUFFIXES)
+            found = (path for path in place.rglob("[!.]*") if path.suffix.lower() in PICTURE_SUFFIXES)
+            pictures += sorted(found, key=str)  # many times quicker than comparing paths
         else:
             pictures += [place.parent / row.strip() for row in _rows(place) if row.strip()]
     if not pictures:
@@ -70,26 +73,26 @@ def _pictures(file: Path, description: dict[str, Any], part: str) -> list[Path]:
 
 def _rows(file: Path) -> list[str]:
     try:
-        return file.read_text(encoding="utf-8-sig").splitlines()
+        return file.read_bytes().decode("utf-8-sig").splitlines()
     except UnicodeDecodeError:
         raise TrainingError(f"{file} is not UTF-8 text") from None
 
 
 def _labels_of(picture: Path) -> Path:
-    before, images, after = picture.absolute().as_posix().rpartition("/images/")
-    return Path(f"{before}/labels/{after}" if images else after).with_suffix(".txt")
+    before, images, after = picture.absolute().as_posix().removesuffix(picture.suffix).rpartition("/images/")
+    return Path(f"{before}/labels/{after}.txt" if images else f"{after}.txt")
 
 
 def _boxes(picture: Path, classes: int) -> NDArray[np.float32]:
     """A picture without a file has no objects. An outline stands for the box around it."""
     file, boxes = _labels_of(picture), []
     for number, row in enumerate(_rows(file) if file.exists() else [], 1):
-        try:
-            kind, *shares = map(float, row.split() or ["0"])
-        except ValueError:
-            kind, shares = -1, []
         if not row.strip():
             continue
+        try:
+            kind, *shares = map(float, row.split())
+        except ValueError:
+            kind, shares = -1, []
         is_outline = len(shares) >= 6 and len(shares) % 2 == 0
         if (
             kind not in range(classes)

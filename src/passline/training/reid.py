@@ -1,6 +1,6 @@
 """A small re-identification network, taught with cross-entropy and triplet loss  (eq. 15)."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from passline.perception.detection.looks import CROP_PX
 from passline.perception.video.folders import read_picture
 from passline.perception.video.naming import pictures_in
 from passline.perception.video.reading import Picture
-from passline.training import TrainingError, fitting
+from passline.training import TrainingError, fitting, saving
 
 _NUMBERS = 32
 _SHOTS = 4  # of each piece in a batch
@@ -56,15 +56,16 @@ class ReidLesson:
         kept = min(max(2, int(len(pieces) * _VALIDATION_SHARE)), _MOST_VALIDATED)
         self._train, self._validation = pieces[:-kept], [_thinned(crops) for crops in pieces[-kept:]]
         self._pieces_a_batch = min(max(2, batch // _SHOTS), len(self._train))
+        self.batch = self._pieces_a_batch * _SHOTS
         self.steps = len(self._train) // self._pieces_a_batch
         self.network: nn.Module = ReidNetwork(len(self._train))
         self.recipe: dict[str, Any] = {"network": "reid"}
         self.notes = {"task": "reid"}
         if weights:
-            state = fitting.load(weights, "reid")["state"]
+            state = saving.load(weights, "reid")["state"]
             self.network.load_state_dict({name: state[name] for name in state if name != "centres"}, strict=False)
 
-    def losses(self, random: np.random.Generator, forward: Callable[[np.ndarray], Any]) -> Iterator[Tensor]:
+    def losses(self, random: np.random.Generator, forward: fitting.Forward) -> Iterator[Tensor]:
         runs = np.array_split(np.arange(len(self._train)), -(-len(self._train) // _RUN))
         order = np.concatenate([runs[index] for index in random.permutation(len(runs))])
         for chosen in order[: self.steps * self._pieces_a_batch].reshape(self.steps, -1):
@@ -79,7 +80,7 @@ class ReidLesson:
     def pictures(self) -> Iterator[Picture]:
         return (crop for crops in self._validation for crop in crops)
 
-    def scores(self, forward: Callable[[np.ndarray], Any]) -> dict[str, float]:
+    def scores(self, forward: fitting.Forward) -> dict[str, float]:
         return self.scores_of(forward(np.stack(list(self.pictures()))).cpu().numpy())
 
     def scores_of(self, outputs: Iterable[NDArray[np.float32]]) -> dict[str, float]:

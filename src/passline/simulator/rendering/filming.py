@@ -65,7 +65,7 @@ class Film:
 
     def add(self, frame: Frame) -> None:
         if self._writer is None:
-            self._start, start = frame.time, datetime.fromtimestamp(frame.time, UTC)
+            self._start, start = frame.time, datetime.fromtimestamp(round(frame.time, 3), UTC)
             self._folder.mkdir(parents=True, exist_ok=True)
             path = self._folder / f"{self._name}_{start:%Y%m%dT%H%M%S}.{round(start.microsecond / 1000):03}Z.mp4"
             self._writer = VideoWriter(path, self._size_px, self._rate_hz, start, _QUALITY, self._preset)
