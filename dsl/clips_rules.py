@@ -11,7 +11,7 @@ from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from passline.dsl.clips_terms import Terms, slot_name
+from passline.dsl.clips_terms import COMPARISONS, Terms, slot_name
 from passline.dsl.program import Expr, Join, Least, Let, Rule, Step, Test, Wait
 
 _VARIABLE = re.compile(r"\?[^\s()]+")
@@ -48,6 +48,7 @@ class _RuleWriter:
         self.variables = [name for name in used if name.startswith("event.")]
         self.computed: dict[Expr, str] = {}
         self.shown: dict[Expr, str | None] = {}
+        self.joined: set[Expr] = set()
         self.stages: list[Stage] = []
         self.temporaries = 0
         self._begin(event_template(rule.event))
@@ -69,6 +70,7 @@ class _RuleWriter:
         self.aliases: dict[str, str] = {}  # variables that are only another name for one of the left
         self.right: list[str] = []
         self.locals: dict[str, str | None] = {}  # the variables of the right, with their values until they are bound
+        self.needed: set[str] = set()  # variables of patterns without which a test can't hold
         self.open_ifs = 0
         self.matched: dict[Expr, str] = {}  # fields that this stage's patterns bind
         self.terms = Terms(self.first_stage + len(self.stages) - 1, ChainMap(self.matched, self.computed))
@@ -134,6 +136,7 @@ class _RuleWriter:
         for field_ in (part for part in condition.walk() if part.op == "field" and part.type.name == "number"):
             if term := self._simple_term(field_):
                 self.matched[field_] = term
+        self.needed.update(self.matched[part] for part in _compared(condition) if part in self.matched)
 
     def _compute(self, expr: Expr) -> str:
         self._bind_calls(expr)
@@ -156,11 +159,15 @@ class _RuleWriter:
         rest = [part for part in conjuncts(conditions) if not self._constrain(variable, slots, part)]
         if variable in self.matched:
             self.aliases[f"?{variable.value}"] = slots["name"]
-        self.patterns[variable] = slots
-        self.left.append(variable)
+        self._add_pattern(variable, slots)
+        self.joined.add(variable)
         self._declare(variable)
         for condition in rest:
             self._test(condition)
+
+    def _add_pattern(self, variable: Expr, slots: dict[str, str]) -> None:
+        self.patterns[variable] = slots
+        self.left.append(variable)
 
     def _exclude(self, variable: Expr, conditions: tuple[Expr, ...]) -> None:
         slots: dict[str, str] = {"name": f"?{variable.value}"}
@@ -185,6 +192,8 @@ class _RuleWriter:
         is_own_field = subject.op == "field" and subject.arguments[0] == variable
         if not is_own_field or subject.type.name == "number" or variable in other.walk():
             return False
+        if other.op == "field" and (owner := other.arguments[0]) in self.joined - self.patterns.keys():
+            self._add_pattern(owner, {"name": self.terms.value(owner)})  # an earlier stage found it
         slot = slot_name(subject.value)
         if slot in slots or not (term := self._simple_term(other)):
             return False
@@ -254,7 +263,7 @@ class _RuleWriter:
 
     def _pattern(self, variable: Expr, slots: dict[str, str]) -> str:
         self.stages[-1].matched_slots += [(variable.type.name, slot) for slot in slots]
-        constraints = "".join(f" ({slot} {term})" for slot, term in slots.items())
+        constraints = "".join(f" ({slot} {term}{'&~nil' * (term in self.needed)})" for slot, term in slots.items())
         return f"(object (is-a {variable.type.name}-kind){constraints})"
 
 
@@ -264,6 +273,15 @@ def conjuncts(conditions: tuple[Expr, ...]) -> Iterator[Expr]:
             yield from conjuncts(condition.arguments)
         else:
             yield condition
+
+
+def _compared(expr: Expr, is_inside: bool = False) -> Iterator[Expr]:
+    """The fields that must be known for a condition to hold."""
+    if expr.op == "field" and is_inside:
+        yield expr
+    elif expr.op == "operator" and expr.value in (("+", "-", "*", "/", "abs") if is_inside else ("and", *COMPARISONS)):
+        for argument in expr.arguments:
+            yield from _compared(argument, expr.value != "and")
 
 
 def leaves(expr: Expr) -> Iterator[Expr]:

@@ -7,6 +7,7 @@ from passline.dsl.vocabulary import TRUTH
 
 _FUNCTIONS = {"+": "plus", "-": "minus", "*": "times", "/": "over", "abs": "size", "min": "smaller", "max": "larger"}
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+COMPARISONS = tuple(_OPPOSITES)
 
 
 def instance_name(kind: str, name: object) -> str:
