@@ -10,17 +10,15 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from passline.perception.protocols.clocks import Clock, PlayedClock
-from passline.perception.signals.spec import Kind, Value
+from passline.perception.signals.spec import BIT_WORDS, Kind, Value
+from passline.perception.tracking.track import Box
 
 MAX_WAITING_VALUES = 50_000  # of one connection
 MAX_WAITING_FRAMES = 200  # of one camera
 MAX_TEXT_CHARACTERS = 1000
 STALE_FRAME_S = 5.0
 
-Box = tuple[float, float, float, float, float]
-
 _LONGEST_HOLD_S = 5.0
-_BIT_WORDS = {"true": 1.0, "on": 1.0, "false": 0.0, "off": 0.0}
 _log = logging.getLogger(__name__)
 
 
@@ -117,7 +115,7 @@ class Feed:
                 return str(text)
         else:
             with suppress(TypeError, ValueError, OverflowError):
-                number = float(_BIT_WORDS.get(given.strip().lower(), given) if isinstance(given, str) else given)
+                number = float(BIT_WORDS.get(given.strip().lower(), given) if isinstance(given, str) else given)
                 return number if math.isfinite(number) else None
         self.unreadable += 1
         if signal not in self._warned_of:

@@ -9,7 +9,7 @@ from passline.perception.signals.arrow import Cells, Ints, Mask, distinct, from_
 from passline.perception.signals.names import DOUBT, plain, quoted
 from passline.perception.signals.numerals import means_no_value
 from passline.perception.signals.rows import BadCell, Origin, Rows
-from passline.perception.signals.values import BIT_WORDS
+from passline.perception.signals.spec import BIT_WORDS
 
 _GOOD = re.compile(r"|good.*|ok|true|valid|gut|wahr", re.IGNORECASE)
 _NOT_GOOD = re.compile(r"(bad|uncertain|error).*|false|stale|questionable|suspect|schlecht|falsch", re.IGNORECASE)

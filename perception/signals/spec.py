@@ -8,6 +8,9 @@ DateOrder = Literal["day first", "month first"]
 DecimalMark = Literal[".", ","]
 Value = float | str | None
 
+BIT_WORDS = dict.fromkeys(("true", "on", "yes", "active", "wahr"), 1.0)
+BIT_WORDS |= dict.fromkeys(("false", "off", "no", "inactive", "falsch"), 0.0)
+
 
 class RecordingError(Exception):
     """A recording cannot be read. The message names the place, the cause and the fix."""

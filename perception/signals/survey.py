@@ -17,11 +17,10 @@ from passline.perception.signals.numerals import NotANumber, looks_numeric, mean
 from passline.perception.signals.opening import open_tables
 from passline.perception.signals.reader import Share, SignalReader
 from passline.perception.signals.rows import BadCell
-from passline.perception.signals.spec import FileFormat, Kind, RecordingError, Tag
+from passline.perception.signals.spec import BIT_WORDS, FileFormat, Kind, RecordingError, Tag
 from passline.perception.signals.tables.dialect import About
 from passline.perception.signals.times.column import find_time_columns
 from passline.perception.signals.times.reading import SECOND_US
-from passline.perception.signals.values import BIT_WORDS
 
 # Digits that would not survive as a number: leading zeros, or more than a float holds.
 _SERIAL_NUMBER = r"^(0[0-9]+|[0-9]{16,})$"

@@ -7,13 +7,11 @@ from passline.perception.signals.arrow import Cells, as_text
 from passline.perception.signals.names import quoted
 from passline.perception.signals.numerals import NotANumber, Numerals
 from passline.perception.signals.rows import BadCell
-from passline.perception.signals.spec import Kind
+from passline.perception.signals.spec import BIT_WORDS, Kind
 
 Values = NDArray[np.object_]
 
 _TRUTH = {"true": 1.0, "false": 0.0}
-BIT_WORDS = _TRUTH | {"active": 1.0, "inactive": 0.0}
-BIT_WORDS |= {"on": 1.0, "off": 0.0, "yes": 1.0, "no": 0.0, "wahr": 1.0, "falsch": 0.0}
 # Fewer than for numbers: "Error" or "Shutdown" may well be what a text signal says.
 _NO_TEXT = {"bad input", "i/o timeout", "no data", "pt created", "scan off", "intf shut", "comm fail", "#n/a"}
 

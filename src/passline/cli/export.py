@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from passline.cli.report import force_option, out_option, refuse_to_replace
-from passline.cli.view import folder_argument, store_errors
+from passline.cli.stores import folder_argument, force_option, out_option, refuse_to_replace, store_errors, write_whole
 
 
 @click.command()
@@ -19,5 +18,5 @@ def export(folder: Path, what: str, out: Path, force: bool) -> None:
     from passline.console.record import Record
 
     refuse_to_replace(out, force)
-    with store_errors(), Record(folder, is_whole=True).reading() as reading, out.open("wb") as file:
-        file.writelines(FORMATS[what](reading))
+    with store_errors(), Record(folder, is_whole=True).reading() as reading:
+        write_whole(out, FORMATS[what](reading))

@@ -5,18 +5,8 @@ from pathlib import Path
 
 import click
 
-from passline.cli.view import folder_argument, store_errors
+from passline.cli.stores import folder_argument, force_option, out_option, refuse_to_replace, store_errors, write_whole
 from passline.cli.why import instant
-
-out_option = click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The file to write."
-)
-force_option = click.option("--force", is_flag=True, help="Replace that file if it is there.")
-
-
-def refuse_to_replace(out: Path, force: bool) -> None:
-    if out.exists() and not force:
-        raise click.ClickException(f"{out} is there already; choose another name, or replace it with --force")
 
 
 @click.command()
@@ -39,5 +29,5 @@ def report(folder: Path, out: Path, first: str | None, last: str | None, force: 
             raise click.BadParameter(error.message, param_hint="--from or --to") from None
         if start >= end or start > reading.end or end < reading.start:
             raise click.ClickException("the run has nothing between --from and --to")
-        size = out.write_bytes(page_of(reading, start, end).encode())
-    click.echo(f"Wrote {out}, {size / 1e6:.1f} MB")
+        write_whole(out, [page := page_of(reading, start, end).encode()])
+    click.echo(f"Wrote {out}, {len(page) / 1e6:.1f} MB")

@@ -2,27 +2,12 @@
 
 import sys
 import webbrowser
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
-folder_argument = click.argument("folder", metavar="DIR", type=click.Path(exists=True, path_type=Path))
-
-
-@contextmanager
-def store_errors() -> Iterator[None]:
-    import sqlite3
-
-    from passline.replay.store import StoreError
-
-    try:
-        yield
-    except (StoreError, OSError) as error:
-        raise click.ClickException(str(error)) from None
-    except sqlite3.DatabaseError as error:
-        raise click.ClickException(f"the store is damaged: {error}") from None
+from passline.cli.stores import folder_argument, store_errors
 
 
 @click.command()

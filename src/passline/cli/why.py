@@ -10,6 +10,8 @@ from zoneinfo import ZoneInfo
 
 import click
 
+from passline.cli.stores import folder_argument, store_errors
+
 if TYPE_CHECKING:
     from passline.explanation import Explanation
 
@@ -17,7 +19,7 @@ _ROUNDING_S = 0.001  # so that a time copied from the story includes what happen
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(exists=True, path_type=Path))
+@folder_argument
 @click.argument("piece")
 @click.option("--at", help="As it was then: 2027-01-04T06:30:00Z, or 06:30:00 in a run of less than a day, or 90s.")
 @click.option("--json", "as_json", is_flag=True, help="As data.")
@@ -29,14 +31,14 @@ def why(folder: Path, piece: str, at: str | None, as_json: bool) -> None:
 
 def explain_stored(folder: Path, piece: str, at: str | None = None) -> "Explanation":
     from passline.explanation import UnknownPiece, explain
-    from passline.replay.store import StoreError, StoreReader
+    from passline.replay.store import StoreReader
 
     try:
-        with closing(StoreReader(folder)) as store:
+        with store_errors(), closing(StoreReader(folder)) as store:
             zone = ZoneInfo(store.zone) if store.zone else UTC
             until = math.inf if at is None else instant(at, zone, *store.span()) + _ROUNDING_S
             return explain(piece, store.history(piece, until), zone)
-    except (StoreError, UnknownPiece) as error:
+    except UnknownPiece as error:
         raise click.ClickException(str(error)) from None
 
 

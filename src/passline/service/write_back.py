@@ -20,6 +20,9 @@ _PIECE_FIELDS: dict[str, Kind] = {
     **{"name": "text", "likely_name": "text", "state": "text", "identity": "text"},
     **{"held": "bit", "confirmed": "bit"},
 }
+_SKIM_FIELDS: dict[str, Kind] = dict.fromkeys(
+    ("x_mm", "y_mm", "width_mm", "height_mm", "inset_mm", "speed_mm_s", "mould", "target"), "number"
+)
 _FORMS = re.compile(r"(\w+) (?:at (\w+)|in (\w+) slot (\d{1,5})|of (\w+))")
 
 
@@ -40,16 +43,15 @@ class OfPiece:
 
     def value(self, pieces: Iterable[Piece]) -> Written:
         found = [piece for piece in pieces if piece.area == self.area and self._is_here(piece)]
+        if len(found) != 1 and self.kind == "text":
+            return UNSURE if found else ""
         if len(found) != 1:
-            return UNSURE if found and self.kind == "text" else "" if self.kind == "text" else self._held_of(found)
+            return self.field == "held" and any(piece.held for piece in found)
         (piece,) = found
         if self.field == "name" and piece.identity != "confirmed":
             return UNSURE
         derived = {"likely_name": piece.name, "confirmed": piece.identity == "confirmed"}
         return _written(derived[self.field] if self.field in derived else getattr(piece, self.field), self.kind)
-
-    def _held_of(self, pieces: Sequence[Piece]) -> bool:
-        return self.field == "held" and any(piece.held for piece in pieces)
 
     def _is_here(self, piece: Piece) -> bool:
         if self.position_m is None or piece.tail_m is None or piece.head_m is None:
@@ -100,11 +102,6 @@ def _event_fields(event: str, program: Program) -> dict[str, Kind]:
     known = {name: {f: kinds.get(of.name, "text") for f, of in fields.items()} for name, fields in emitted.items()}
     fields = _chosen(event, "published event", known | {"skim": _SKIM_FIELDS})
     return {**fields, "subject": "text", "age_s": "number", "sequence": "number"}
-
-
-_SKIM_FIELDS: dict[str, Kind] = dict.fromkeys(
-    ("x_mm", "y_mm", "width_mm", "height_mm", "inset_mm", "speed_mm_s", "mould", "target"), "number"
-)
 
 
 def _chosen(name: str, what: str, known: Mapping[str, Any]) -> Any:
