@@ -86,14 +86,18 @@ def _peaks(
 
 def anywhere(picture: Image, model: ColourModel, grid: Grid, near: Point, reach_px: float) -> Point | None:
     """The place within reach that stands out most from its surroundings; of two that are alike, the nearer."""
-    step = grid.step * _COARSENESS
-    fills = _fills(thinned(picture, step), model, grid)
+    step, spare_px = grid.step * _COARSENESS, [reach_px + side * grid.step / 2 for side in grid.outer]
+    left, top = (max(int((at - spare) // step), 0) * step for at, spare in zip(near, spare_px, strict=True))
+    window = picture[top : max(int(near[1] + spare_px[1]), 0), left : max(int(near[0] + spare_px[0]), 0)]
+    if not window.size:
+        return None
+    fills = _fills(thinned(window, step), model, grid)
     merits = cv2.scaleAdd(cv2.blur(fills, _coarse(grid.outer)), -0.5, fills)
     rows, columns = (np.arange(count, dtype=np.float32) * step for count in fills.shape)
-    merits -= ((columns - near[0]) / reach_px) ** 2 / 2
-    merits -= ((rows[:, None] - near[1]) / reach_px) ** 2 / 2
+    merits -= ((columns + (left - near[0])) / reach_px) ** 2 / 2
+    merits -= ((rows[:, None] + (top - near[1])) / reach_px) ** 2 / 2
     column, row = cv2.minMaxLoc(merits)[3]
-    place = float(column * step), float(row * step)
+    place = float(left + column * step), float(top + row * step)
     return place if fills[row, column] >= _LEAST_FILL and math.dist(place, near) <= reach_px else None
 
 
