@@ -38,14 +38,18 @@ class OfferCounter:
 
 
 def send_minutes(connection, scenario, seed, cameras):
-    """Each minute is a list of the arguments of `Tracker.step`."""
     for minute in simulate(passline.load(LINE).plant, scenario, seed, YEAR_MINUTES, cameras):
-        steps = [
-            (now, {signal: value for _, signal, value in samples}, None)
-            for now, samples in groupby(minute.samples, itemgetter(0))
-        ]
-        steps += [(frame.time, None, {frame.camera: frame.boxes}) for frame in minute.frames]
-        connection.send(sorted(steps, key=itemgetter(0)))
+        connection.send(steps_of(minute))
+
+
+def steps_of(minute, seconds=()):
+    """The arguments of `Tracker.step`, in order of time. A bare one stands for each of `seconds`."""
+    steps = [
+        (now, {signal: value for _, signal, value in samples}, None)
+        for now, samples in groupby(minute.samples, itemgetter(0))
+    ]
+    steps += [(frame.time, None, {frame.camera: frame.boxes}) for frame in minute.frames]
+    return sorted([*steps, *((second, None, None) for second in seconds)], key=itemgetter(0))
 
 
 def resident_mb():

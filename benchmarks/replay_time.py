@@ -17,7 +17,8 @@ from statistics import median
 from reporting import argument_parser, count, print_hardware, print_table
 
 BASELINE, SIGNALS, CAMERAS = "Baseline, signals", "Passline, signals", "Passline, signals and cameras"
-GOALS = {SIGNALS: "at most 3", CAMERAS: "at most 12"}
+COLD = "Passline, signals, with an empty cache"
+GOALS = {SIGNALS: "at most 1", COLD: "at most 1", CAMERAS: "at most 6"}
 
 
 def commands_for(recording, baseline):
@@ -27,15 +28,17 @@ def commands_for(recording, baseline):
         BASELINE: [sys.executable, baseline, recording],
         SIGNALS: [*run, *sorted(recording.glob("signals.*")), "--out"],
     }
+    commands[COLD] = commands[SIGNALS]
     if (recording / "cameras").is_dir():
         commands[CAMERAS] = [*run, recording, "--out"]
     return commands
 
 
-def wall_time_s(command, bytecode_folder):
+def wall_time_s(command, bytecode_folder, is_cold=False):
     # An ordinary install has its bytecode compiled, and an editable one may be forbidden to write any.
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode_folder}
     with tempfile.TemporaryDirectory() as out:
+        environment |= {"XDG_CACHE_HOME": out} if is_cold else {}
         start = time.perf_counter()
         finished = subprocess.run([*command, out], env=environment, capture_output=True, text=True)
         seconds = time.perf_counter() - start
@@ -51,7 +54,7 @@ def take_turns(commands, turns):
             wall_time_s(command, bytecode_folder)
         for _ in range(turns):
             for name, command in commands.items():
-                times_s[name].append(wall_time_s(command, bytecode_folder))
+                times_s[name].append(wall_time_s(command, bytecode_folder, name == COLD))
     return times_s
 
 

@@ -6,15 +6,13 @@ rule stops the event. A later join, a choice of the least and a wait each begin 
 variables in a fact.
 """
 
-import re
 from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from passline.dsl.clips_right_side import RightSide
 from passline.dsl.clips_terms import COMPARISONS, Terms, slot_name
 from passline.dsl.program import Expr, Join, Least, Let, Rule, Step, Test, Wait
-
-_VARIABLE = re.compile(r"\?[^\s()]+")
 
 
 @dataclass
@@ -67,11 +65,8 @@ class _RuleWriter:
         self.stages.append(Stage(self.rule, template, list(self.variables)))
         self.patterns: dict[Expr, dict[str, str]] = {}
         self.left: list[Expr | str] = []  # a variable stands for its object pattern
-        self.aliases: dict[str, str] = {}  # variables that are only another name for one of the left
-        self.right: list[str] = []
-        self.locals: dict[str, str | None] = {}  # the variables of the right, with their values until they are bound
+        self.right = RightSide()
         self.needed: set[str] = set()  # variables of patterns without which a test can't hold
-        self.open_ifs = 0
         self.matched: dict[Expr, str] = {}  # fields that this stage's patterns bind
         self.terms = Terms(self.first_stage + len(self.stages) - 1, ChainMap(self.matched, self.computed))
 
@@ -80,10 +75,10 @@ class _RuleWriter:
             case Test(condition):
                 self._test(condition)
             case Let(variable, value):
-                self.locals[f"?{variable.value}"] = self._compute(value)
+                self.right.let(f"?{variable.value}", self._compute(value))
                 self._declare(variable)
             case Join(variable, conditions, negated):
-                if self.locals:
+                if self.right.computed:
                     self._hand_over()
                 (self._exclude if negated else self._join)(variable, conditions)
             case Least(score):
@@ -97,38 +92,24 @@ class _RuleWriter:
 
     def _test(self, condition: Expr) -> None:
         self._bind_calls(condition)
-        if not self.locals:
+        if not self.right.computed:
             self._match_numbers(condition)
         for test in map(self.terms.holds, conjuncts((condition,))):
-            if self.locals.keys().isdisjoint(_VARIABLE.findall(test)):
-                self.left.append(f"(test {test})")
+            if self.right.is_needed_for(test):
+                self.right.go_on_if(test)
             else:
-                self._go_on_if(test)
+                self.left.append(f"(test {test})")
         for leaf in leaves(condition):
             if leaf.span and (leaf.type.name == "number" or leaf.value == "read signal"):
                 self.shown.setdefault(leaf, self.computed.get(leaf))
 
-    def _go_on_if(self, test: str) -> None:
-        self._add_right(f"(if {test} then")
-        self.open_ifs += 1
-
-    def _add_right(self, text: str) -> None:
-        for name in _VARIABLE.findall(text):
-            if value := self.aliases.pop(name, None):
-                self.right.insert(0, f"(bind {name} {value})")
-            elif value := self.locals.get(name):
-                self.locals[name] = None
-                self._add_right(f"(bind {name} {value})")
-        self.right.append(text)
-
     def _keep_least(self, score: Expr) -> None:
         """The next stage's fact is the best match so far, and one that beats it takes its place."""
-        self.locals["?least-score"] = self._compute(score)
+        self.right.let("?least-score", self._compute(score))
         kept = f"((?least-kept {self._next_template()}))"
-        self._go_on_if(
-            f"(and (numberp ?least-score) (not (any-factp {kept} (<= ?least-kept:least-score ?least-score))))"
-        )
-        self._add_right(f"(do-for-fact {kept} TRUE (retract ?least-kept))")
+        is_beaten = f"(any-factp {kept} (<= ?least-kept:least-score ?least-score))"
+        self.right.go_on_if(f"(and (numberp ?least-score) (not {is_beaten}))")
+        self.right.add(f"(do-for-fact {kept} TRUE (retract ?least-kept))")
         self._hand_over(scored=True)
 
     def _match_numbers(self, condition: Expr) -> None:
@@ -151,14 +132,14 @@ class _RuleWriter:
     def _bind(self, text: str) -> str:
         self.temporaries += 1
         self.variables.append(name := f"value-{self.temporaries}")
-        self.locals[f"?{name}"] = text
+        self.right.let(f"?{name}", text)
         return f"?{name}"
 
     def _join(self, variable: Expr, conditions: tuple[Expr, ...]) -> None:
         slots: dict[str, str] = {"name": f"?{variable.value}"}
         rest = [part for part in conjuncts(conditions) if not self._constrain(variable, slots, part)]
         if variable in self.matched:
-            self.aliases[f"?{variable.value}"] = slots["name"]
+            self.right.alias(f"?{variable.value}", slots["name"])
         self._add_pattern(variable, slots)
         self.joined.add(variable)
         self._declare(variable)
@@ -250,14 +231,13 @@ class _RuleWriter:
         stage, number = self.stages[-1], len(self.stages)
         slots = "".join(f" ({name} ?{name})" for name in stage.slots)
         left = [self._pattern(part, self.patterns[part]) if isinstance(part, Expr) else part for part in self.left]
-        self._add_right(ending + ")" * self.open_ifs + ")")
         lines = [
             f"(defrule rule-{self.rule.name}{f'-{number}' if number > 1 else ''}",
             f"(declare (salience {self.salience - number + 1}))",
             f"({stage.template}{slots})",
             *left,
             "=>",
-            *self.right,
+            *self.right.finish(ending),
         ]
         stage.text = "\n  ".join(lines)
 

@@ -12,7 +12,7 @@ from passline.dsl.program import Expr
 from passline.dsl.values import OPERATORS
 from passline.engine.bridge import Call
 from passline.engine.calls import bind_function
-from passline.engine.firings import for_trace as for_trace
+from passline.engine.firings import for_trace
 from passline.engine.things import Thing
 from passline.engine.world import World
 

@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from passline.corrections import Correction, CorrectionRefused, StalePicture, check_form, event_for
@@ -31,23 +32,28 @@ class Alarm(NamedTuple):
     subject: str
 
 
-class _Turn:
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Method = Callable[Concatenate["Tracker", Arguments], Result]
+
+
+def _in_turn(method: Method[Arguments, Result]) -> Method[Arguments, Result]:
     """Lets in one call at a time, of those that change the tracker."""
 
-    def __init__(self, lock: "threading.RLock") -> None:
-        self._lock, self._is_taken, self.is_closed = lock, False, False
+    @wraps(method)
+    def call(tracker: "Tracker", /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        with tracker._lock:
+            if tracker._is_closed:
+                raise RuntimeError("the tracker is closed")
+            if tracker._is_stepping:
+                raise RuntimeError("a rule's function can't step the tracker that is calling it")
+            try:
+                tracker._is_stepping = True
+                return method(tracker, *arguments, **named)
+            finally:
+                tracker._is_stepping = False
 
-    def __enter__(self) -> None:
-        self._lock.acquire()
-        if self.is_closed or self._is_taken:
-            self._lock.release()
-            from_within = "a rule's function can't step the tracker that is calling it"
-            raise RuntimeError("the tracker is closed" if self.is_closed else from_within)
-        self._is_taken = True
-
-    def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        self._is_taken = False
-        self._lock.release()
+    return call
 
 
 class Tracker:
@@ -60,8 +66,7 @@ class Tracker:
     def __init__(
         self, line: Line, store: str | os.PathLike[str] | None = None, retention: "Retention | None" = None
     ) -> None:
-        self._lock = threading.RLock()
-        self._turn = _Turn(self._lock)
+        self._lock, self._is_stepping, self._is_closed = threading.RLock(), False, False
         if store is None:
             self._intake = Intake(Course(Session(line)))
         else:
@@ -73,8 +78,8 @@ class Tracker:
     def close(self) -> None:
         """Ends with a snapshot, and lets the store go."""
         with self._lock:
-            if not self._turn.is_closed:
-                self._turn.is_closed = True
+            if not self._is_closed:
+                self._is_closed = True
                 self._intake.close()
 
     def __enter__(self) -> Self:
@@ -83,6 +88,7 @@ class Tracker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @_in_turn
     def step(
         self, now: Instant, values: Mapping[str, Any] | None = None, boxes: Mapping[str, Sequence["Box"]] | None = None
     ) -> list[Event]:
@@ -92,56 +98,56 @@ class Tracker:
         `boxes` has one frame for each camera named: (left, top, width, height, confidence) in pixels.
         A step that raises ValueError has changed nothing.
         """
-        with self._turn:
-            time = self._time(now)
-            frames = [self._scans.frame(camera, time, frame) for camera, frame in boxes.items()] if boxes else []
-            self._intake.step(time, self._scans.samples(values) if values else {}, frames)
-            return self._publish()
+        time = self._time(now)
+        frames = [self._scans.frame(camera, time, frame) for camera, frame in boxes.items()] if boxes else []
+        self._intake.step(time, self._scans.samples(values) if values else {}, frames)
+        return self._publish()
 
+    @_in_turn
     def see(self, camera: str, stamp: Instant, boxes: Sequence["Box"], appearances: Any = None) -> list[Event]:
         """Takes a frame that has a stamp of its own, which may be a little behind the signals.
 
         `appearances` has a vector, or None, for each box.
         """
-        with self._turn:
-            frame = self._scans.frame(camera, seconds(stamp), boxes, appearances)
-            self._intake.step(max(frame[1], self.session.engine.clock.now), {}, [frame])
-            return self._publish()
+        frame = self._scans.frame(camera, seconds(stamp), boxes, appearances)
+        self._intake.step(max(frame[1], self.session.engine.clock.now), {}, [frame])
+        return self._publish()
 
+    @_in_turn
     def correct(self, correction: Correction, now: Instant | None = None) -> list[Event]:
         """Carries out an operator's correction, at `now` or else at the time of the last step.
 
         Raises CorrectionError, StalePicture or CorrectionRefused, and has then changed nothing.
         """
         check_form(correction)
-        with self._turn:
-            if now is None and self.now is None:
-                raise CorrectionRefused("the tracker has not taken its first step yet")
-            intake, time = self._intake, self.session.engine.clock.now if now is None else self._time(now)
-            intake.step(time, {}, [])
-            intake.commit(insist=True)
-            if objection := intake.freshness.objection(event_for(self.session.world, correction), correction.picture):
-                raise StalePicture(f"{objection} since you looked: look again")
-            if refusal := intake.take(Input(time, "correction", correction.given())):
-                intake.commit()
-                raise CorrectionRefused(refusal)
-            return self._publish_change()
+        if now is None and self.now is None:
+            raise CorrectionRefused("the tracker has not taken its first step yet")
+        intake, time = self._intake, self.session.engine.clock.now if now is None else self._time(now)
+        intake.step(time, {}, [])
+        intake.commit(insist=True)
+        if objection := intake.freshness.objection(event_for(self.session.world, correction), correction.picture):
+            raise StalePicture(f"{objection} since you looked: look again")
+        if refusal := intake.take(Input(time, "correction", correction.given())):
+            intake.commit()
+            raise CorrectionRefused(refusal)
+        return self._publish_change()
 
+    @_in_turn
     def reload(self, line: Line) -> list[Event]:
         """Goes on under another line's rules. Raises LineError, and changes nothing, if a piece would be lost."""
-        with self._turn:
-            self._intake.commit(insist=True)
-            self._intake.reload(line)
-            self._scans = Scans(line.plant)
-            return self._publish_change()
+        self._intake.commit(insist=True)
+        self._intake.reload(line)
+        self._scans = Scans(line.plant)
+        return self._publish_change()
 
+    @_in_turn
     def add(self, rules: "KnowledgeEngine") -> None:
         """Has a rule class of `passline.pyknow` see the pieces and the events, at the end of each step."""
         from passline.pyknow.tracking import add_guest
 
-        with self._turn:
-            add_guest(self._intake, rules)
+        add_guest(self._intake, rules)
 
+    @_in_turn
     def link_lost(
         self,
         now: Instant,
@@ -154,20 +160,19 @@ class Tracker:
 
         `since` is when it was last heard, if that was before `now`.
         """
-        with self._turn:
-            names, said = None if signals is None else self._scans.names(signals), reason and text_of(reason)
-            lost = {"source": text_of(source), "reason": said, "signals": names}
-            return self._report(now, "source_lost", lost if since is None else lost | {"since": seconds(since)})
+        names, said = None if signals is None else self._scans.names(signals), reason and text_of(reason)
+        lost = {"source": text_of(source), "reason": said, "signals": names}
+        return self._report(now, "source_lost", lost if since is None else lost | {"since": seconds(since)})
 
+    @_in_turn
     def link_back(self, now: Instant, source: str) -> list[Event]:
         """The values of a step at the same time are then levels, not edges."""
-        with self._turn:
-            return self._report(now, "source_back", {"source": text_of(source)})
+        return self._report(now, "source_back", {"source": text_of(source)})
 
+    @_in_turn
     def camera_lost(self, now: Instant, camera: str) -> list[Event]:
         """For a camera that has never given a frame: one that falls silent is noticed in any case."""
-        with self._turn:
-            return self._report(now, "camera_lost", {"name": self._scans.camera(camera)})
+        return self._report(now, "camera_lost", {"name": self._scans.camera(camera)})
 
     def _report(self, now: Instant, kind: str, data: dict[str, Any]) -> list[Event]:
         self._intake.take(Input(self._time(now), kind, data))

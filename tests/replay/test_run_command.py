@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from passline.cli.main import main
+from passline.replay import writing
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LINE, SHIFT = EXAMPLES / "conveyor" / "conveyor.line", EXAMPLES / "conveyor" / "shift.csv"
@@ -151,3 +152,21 @@ def test_the_demo_explains_a_finished_pipe():
     assert result.exit_code == 0
     assert "left the line, bundled" in result.stdout
     assert "on signal" in result.stdout
+
+
+def test_the_store_is_the_same_however_many_rows_go_in_at_once(tmp_path, monkeypatch):
+    def dump(out):
+        passline("run", LINE, SHIFT, "--out", out)
+        with closing(sqlite3.connect(out / "run.sqlite")) as db:
+            return list(db.iterdump())
+
+    at_once = dump(tmp_path / "at_once")
+    monkeypatch.setattr(writing, "_VALUES_AT_ONCE", 23)
+    assert dump(tmp_path / "by_few") == at_once
+
+
+def test_a_store_that_does_not_fit_on_the_disk_is_reported_and_leaves_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "_SCHEMA", writing._SCHEMA + "PRAGMA max_page_count = 1;")
+    result = passline("run", LINE, SHIFT, "--out", tmp_path / "out")
+    assert (result.exit_code, "run.sqlite can't be written: database or disk is full" in result.stderr) == (1, True)
+    assert not list((tmp_path / "out").iterdir())

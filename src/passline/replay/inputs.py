@@ -31,6 +31,7 @@ class Recording:
 
     def __init__(self, paths: Sequence[Path], plant: Plant) -> None:
         self._plant, self._format = plant, FileFormat(**asdict(plant.files))
+        self._filmed = [camera.name for camera in plant.each(Camera) if not camera.picture_of]  # each has its own video
         self._signal_files: list[Path] = []
         self.cameras: list[tuple[str, BoxReader]] = []
         self.videos: list[tuple[str, Path]] = []
@@ -75,13 +76,12 @@ class Recording:
         raise RecordingError(f"{file}: the line has no camera called {stem}; {hint}")
 
     def _camera_in_name(self, path: Path) -> str | None:
-        names = [camera.name for camera in self._plant.each(Camera) if not camera.picture_of]
-        fitting = [name for name in names if re.match(rf"(?i){re.escape(name)}([\W_]|$)", path.name)]
+        fitting = [name for name in self._filmed if re.match(rf"(?i){re.escape(name)}([\W_]|$)", path.name)]
         return max(fitting, key=lambda name: (len(name), path.name.startswith(name)), default=None)
 
     def _camera_of_video(self, path: Path) -> str:
         """Its name starts with the camera's, unless the line has only one."""
-        names = [camera.name for camera in self._plant.each(Camera) if not camera.picture_of]
+        names = self._filmed
         if name := names[0] if len(names) == 1 else self._camera_in_name(path):
             return name
         if not names:

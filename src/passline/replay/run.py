@@ -2,7 +2,7 @@
 
 import math
 import tempfile
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from passline.replay.screening import Screening
 
 RESULT_FILES = (sheets.POSITIONS, sheets.ALARMS, sheets.PIECES, tables.RUN_FILE)
-_FLUSH_AT = 2000  # firings, frames or pictures; to write many at once is quicker than to take turns with the rules
+# To write many at once is quicker than to take turns with the rules.
+_ROWS_AT_ONCE = 2000  # firings and frames
+_PICTURES_AT_ONCE = 200
 
 
 @dataclass
@@ -90,7 +92,7 @@ class _Replay(Playback):
             videos.open(recording, self._session, folder, stack)
         self._pictures: list[tuple[float, list[Piece]]] = []
         self._frames_seen: list[Frame] = []
-        self._alarms: list[Event] = []  # from the oldest that still stands, so that rows keep the order of time
+        self._alarms: deque[Event] = deque()  # from the oldest that still stands, so that rows keep the order of time
         self._standing: dict[tuple[object, str], Event] = {}
         self._cleared: dict[int, float] = {}
 
@@ -106,8 +108,8 @@ class _Replay(Playback):
 
     def _look(self, time: float) -> None:
         self._pictures.append((time, list(picture(self._world))))
-        unwritten = len(self._world.trace.fresh) + len(self._frames_seen) + len(self._pictures)
-        if unwritten > _FLUSH_AT or self._engine.faults:
+        rows = len(self._world.trace.fresh) + len(self._frames_seen)
+        if rows > _ROWS_AT_ONCE or len(self._pictures) > _PICTURES_AT_ONCE or self._engine.faults:
             self._flush()
         if self._videos:
             self._progress(self._videos.progress)
@@ -143,7 +145,7 @@ class _Replay(Playback):
         else:
             self._cleared[self._standing.pop(key).sequence] = event.time
         while self._alarms and self._alarms[0].sequence in self._cleared:
-            raised = self._alarms.pop(0)
+            raised = self._alarms.popleft()
             self._sheets.alarm(raised, self._cleared.pop(raised.sequence))
 
     def _finish(self) -> Summary:

@@ -17,7 +17,6 @@ from passline.explanation import UnknownPiece
 from passline.replay import tables
 from passline.replay.tables import StoreError as StoreError
 
-FILE_NAME = tables.RUN_FILE
 _NAMES_SUGGESTED = 5000
 
 # They hide the tables of the same names, for this connection alone.
@@ -48,7 +47,9 @@ def _store_file(folder: Path) -> Path:
         return folder
     found = [folder / name for name in (tables.RUN_FILE, tables.JOURNAL_FILE) if (folder / name).is_file()]
     if not found:
-        raise StoreError(f"{folder} has no {FILE_NAME}: give the folder that `passline run --out` wrote, or a store")
+        raise StoreError(
+            f"{folder} has no {tables.RUN_FILE}: give the folder that `passline run --out` wrote, or a store"
+        )
     if len(found) > 1:
         raise StoreError(f"{folder} has both {found[0].name} and {found[1].name}: give the file that you mean")
     return found[0]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
+from passline.dsl.values import kind_of
 from passline.engine.trace import NEWS, Firing
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def run_row(line: "Line") -> Row:
     """With the plant as data, so that a reader need not compile the line."""
     plant, attributes = line.plant, line.program.attributes.get("piece", {})
     described = {
-        "equipment": [{"kind": type(item).__name__.lower(), **asdict(item)} for item in plant.equipment.values()],
+        "equipment": [{"kind": kind_of(item).name, **asdict(item)} for item in plant.equipment.values()],
         "states": list(plant.transitions),
         "fates": sorted(plant.fates),
         "attributes": {
@@ -86,6 +87,7 @@ def source_rows(line: "Line") -> list[Row]:
 
 
 def firing_rows(firings: Sequence[Firing], first_site: int = 0) -> list[Row]:
+    """A trigger is sliced to a plain tuple, which orjson takes without calling back."""
     return [
         (f.number, f.time, first_site + f.site.number, f.cause and f.cause.number, encode((f.trigger[:], f.values)))
         for f in firings

@@ -88,13 +88,14 @@ class StoreWriter:
         self._wait(_JOBS_AHEAD)
 
     def _wait(self, jobs_left: int) -> None:
+        """Also learns how those that are done have fared."""
         try:
-            while len(self._jobs) > jobs_left:
+            while self._jobs and (len(self._jobs) > jobs_left or self._jobs[0].done()):
                 self._jobs.popleft().result()
         except sqlite3.OperationalError as error:
             raise OSError(f"{tables.RUN_FILE} can't be written: {error}") from error
 
 
 def _without_result(method: Callable[..., object], *arguments: object) -> None:
-    """A cursor that was let go on the other thread would use the connection there."""
+    """A cursor uses the connection when it is let go, so it must not leave this thread."""
     method(*arguments)
