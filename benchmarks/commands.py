@@ -3,11 +3,13 @@
     python benchmarks/commands.py
 
 The small input is examples/conveyor where a line is wanted, and a few minutes of the pipe mill where a recording or a
-run is. The large one is the pipe mill with its standard rules and tests, and hours of its signals under mixed faults.
+run is. The large one is ten pipe mills in one line, with a test each, and hours of one mill's signals under mixed
+faults. A cold `check` has an empty cache, and an edited line has one more comment than when it was last checked.
 """
 
 import csv
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,9 +20,19 @@ from statistics import median
 
 from reporting import argument_parser, count, print_hardware, print_table
 
+import passline
+
 ROOT = Path(__file__).parents[1]
 MILL = "pipe-mill"
-COLD = "check, cold"
+MILL_FILES = ROOT / "kb" / "lines" / MILL
+COLD, EDITED = "check, cold", "check, edited"
+SAID_ONCE = re.compile(r"^(line|use|scan|link|setting|states|attribute) .*\n", re.MULTILINE)
+TEST = """
+test "M1 carries a billet":
+    given piece "A" is heated in mill from 1 m to 4 m
+    run M1 for 8 s
+    expect all in place, no alarms
+"""
 
 
 class Shell:
@@ -39,13 +51,29 @@ class Shell:
         return time.perf_counter() - start
 
 
-def commands_on_a_line(line, tested, formatted):
+def many_mills(folder, mills):
+    """Each mill's machines, signals and rules have its number after their names. They share one link to the PLC."""
+    plant, text = passline.load(MILL).plant, "\n".join([*map(Path.read_text, sorted(MILL_FILES.glob("*.line"))), TEST])
+    names = {*plant.equipment, *plant.signals, *re.findall(r"rule (\w+):", text)} - {"plc", "HEARTBEAT"}
+    own_name = re.compile(rf"\b(?<!^    )({'|'.join(names)})\b", re.MULTILINE)  # `saw` is a keyword too
+    folder.mkdir()
+    for number in range(mills):
+        (folder / f"{number}.line").write_text(
+            own_name.sub(rf"\1_{number}", SAID_ONCE.sub("", text) if number else text)
+        )
+    return folder
+
+
+def commands_on_a_line(shell, line):
+    shell.seconds_of("fmt", line)
+    shell.seconds_of("check", line)
     return {
         "--help": ["--help"],
         COLD: ["check", line],
         "check": ["check", line],
-        "test": ["test", tested],
-        "fmt --check": ["fmt", "--check", formatted],
+        EDITED: ["check", line],
+        "test": ["test", line],
+        "fmt --check": ["fmt", "--check", line],
     }
 
 
@@ -58,7 +86,7 @@ def commands_on_a_run(shell, minutes, seed):
     shell.seconds_of("run", MILL, recording, "--out", result)
     with (result / "pieces.csv").open(encoding="utf-8") as file:
         last = max(csv.DictReader(file), key=lambda piece: piece["created"])
-    shutil.copytree(ROOT / "kb" / "lines" / MILL, edited)
+    shutil.copytree(MILL_FILES, edited)
     (edited / "edit.line").write_text("L3 rule hold_all:\n    when piece p becomes pierced\n    then hold p\n")
     out = ("--out", folder / "out", "--force")
     return {
@@ -84,12 +112,17 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         shell = Shell(Path(scratch))
         small, large = (commands_on_a_run(shell, minutes, arguments.seed) for minutes in arguments.minutes)
-        small = commands_on_a_line(conveyor, conveyor, conveyor) | small
-        large = commands_on_a_line(MILL, "standard", ROOT / "kb") | large
-        shell.seconds_of(*small["check"])
+        small = commands_on_a_line(shell, shutil.copytree(conveyor, shell.folder / "conveyor")) | small
+        large = commands_on_a_line(shell, many_mills(shell.folder / "mills", 10)) | large
+
+        def seconds_of(name, command):
+            if name == EDITED:
+                with min(command[1].glob("*.line")).open("a") as file:
+                    file.write("# edited\n")
+            return shell.seconds_of(*command, is_cold=name == COLD)
 
         def timed(name, command):
-            return f"{median(shell.seconds_of(*command, is_cold=name == COLD) for _ in range(arguments.turns)):.2f}"
+            return f"{median(seconds_of(name, command) for _ in range(arguments.turns)):.2f}"
 
         names = [name for name in small if not arguments.only or name.split()[0].strip(",-") in arguments.only]
         lengths = " and ".join(map(str, arguments.minutes))

@@ -21,7 +21,7 @@ _ROUNDING_S = 0.001  # so that a time copied from the story includes what happen
 @click.command()
 @folder_argument
 @click.argument("piece")
-@click.option("--at", help="As it was then: 2027-01-04T06:30:00Z, or 06:30:00 in a run of less than a day, or 90s.")
+@click.option("--at", help="As it was at 2027-01-04T06:30:00Z; 06:30:00 in a run of under a day; 90s on its clock.")
 @click.option("--json", "as_json", is_flag=True, help="As data.")
 def why(folder: Path, piece: str, at: str | None, as_json: bool) -> None:
     """Tell PIECE's story in the run in DIR, and the rules behind what is believed of it."""

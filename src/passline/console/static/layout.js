@@ -6,6 +6,7 @@ export const TITLE_WIDTH = 17;
 export const PASS_LINE_Y = 46;
 export const MARGIN = 16;
 export const ROW_GAP = 14;
+export const LETTER_WIDTH = 5.9;
 const WIDTH = 1000;
 const WIDTH_OF_ONE_STAGE = 720; // which is then drawn larger
 const CARD_HEIGHT = 94;

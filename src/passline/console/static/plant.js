@@ -1,7 +1,7 @@
 // The picture of the plant: its equipment, drawn once from the line's description.
 
 import { byId, fill, setAttributes, svg } from "./dom.js";
-import { MARGIN, PASS_LINE_Y, ROW_GAP, TITLE_WIDTH, casterOn, layOut, spread } from "./layout.js";
+import { LETTER_WIDTH, MARGIN, PASS_LINE_Y, ROW_GAP, TITLE_WIDTH, casterOn, layOut, spread } from "./layout.js";
 import { startPlantPieces } from "./plant_pieces.js";
 import { equipment, standingAlarms, state, watch } from "./state.js";
 import { metres } from "./words.js";
@@ -9,7 +9,6 @@ import { metres } from "./words.js";
 const ROLLERS_Y = PASS_LINE_Y + 7.5;
 const NAMES_Y = 75;
 const RULER_Y = 85;
-const LETTER_WIDTH = 5.9;
 
 const SYMBOLS = {
   detector: () => [svg("path.beam", { d: "M0 -8V12" }), svg("path.lamp", { d: "M0 11l4 7h-8z" })],

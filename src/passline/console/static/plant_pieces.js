@@ -1,12 +1,11 @@
 // The pieces in the picture of the plant. Each keeps its element as it moves, so it can be clicked and keeps focus.
 
 import { setAttributes, show, svg } from "./dom.js";
-import { PASS_LINE_Y, spread } from "./layout.js";
+import { LETTER_WIDTH, PASS_LINE_Y, spread } from "./layout.js";
 import { standingAlarms, state, watch } from "./state.js";
 import { openPiece } from "./tabs.js";
 import { place, signedName } from "./words.js";
 
-const LETTER_WIDTH = 5.9;
 const THICKNESS = 9;
 const LONGEST_NAME = 22;
 const LEAST_DOUBT_SHOWN_M = 0.25;

@@ -5,6 +5,7 @@ import { fill, html, openDialog } from "./dom.js";
 import { exactClock } from "./words.js";
 
 const KEYWORDS = /^\s*(?:when|and|then|let|wait|or)\b|^(?:override )?L\d rule/;
+const NO_RULE = { operator: "Correction", reload: "Reload" }; // what else begins a chain
 const sources = new Map();
 
 export function stepButton(step, id, onclick) {
@@ -13,7 +14,7 @@ export function stepButton(step, id, onclick) {
     "button.step",
     { "data-id": id, onclick },
     html("span.layer", step.layer ? `L${step.layer}` : "◇"),
-    html("code", step.layer ? step.rule : "a correction"),
+    html("code", step.layer ? step.rule : `a ${NO_RULE[step.rule].toLowerCase()}`),
     html("span.quiet", cause),
   );
 }
@@ -68,7 +69,7 @@ function verdict({ name, verdict: { choice, belief, conflict, witnesses } }) {
 }
 
 async function detail(step) {
-  if (!step.layer) return [html("h3", "Correction"), html("p", `${step.trigger}, at ${exactClock(step.time)}`)];
+  if (!step.layer) return [html("h3", NO_RULE[step.rule]), html("p", `${step.trigger}, at ${exactClock(step.time)}`)];
   if (!sources.has(step.version)) sources.set(step.version, await get(`sources/${step.version}`));
   const text = sources.get(step.version)[step.file];
   const values = step.values.filter((value) => !value.verdict);
