@@ -55,7 +55,7 @@ def many_mills(folder, mills):
     """Each mill's machines, signals and rules have its number after their names. They share one link to the PLC."""
     plant, text = passline.load(MILL).plant, "\n".join([*map(Path.read_text, sorted(MILL_FILES.glob("*.line"))), TEST])
     names = {*plant.equipment, *plant.signals, *re.findall(r"rule (\w+):", text)} - {"plc", "HEARTBEAT"}
-    own_name = re.compile(rf"\b(?<!^    )({'|'.join(names)})\b", re.MULTILINE)  # `saw` is a keyword too
+    own_name = re.compile(rf"\b({'|'.join(names)})\b(?! \w+ at )")  # `saw` is a keyword too
     folder.mkdir()
     for number in range(mills):
         (folder / f"{number}.line").write_text(

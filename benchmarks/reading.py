@@ -23,6 +23,7 @@ import pyarrow.parquet as pq
 from reporting import argument_parser, count, print_hardware, print_table
 
 import passline
+from passline.line_cache import user_folder
 from passline.replay.inputs import Recording
 from passline.replay.run import replay
 from passline.simulator import simulate
@@ -180,6 +181,7 @@ def peak_mb(path, folder):
 
 
 def compare_memory(line, minutes, folder):
+    passline.load("pipe-mill", cache=user_folder())  # or the first run would have the checking of the line in it
     lengths, peaks = (minutes, 10 * minutes), {name: [] for name in (LONG, "CSV, changes, sorted by tag", WIDE)}
     for length in lengths:
         changes = changes_of(line, length, folder / f"{length} minutes")

@@ -10,7 +10,7 @@ from passline.perception.signals.rows import Rows, TimedRows
 from passline.perception.signals.spool import Spool, Ticket
 
 _RUNS_A_CHUNK = 8
-_RUNS_A_RESULT = 32
+_RUNS_A_RESULT = 16
 _SHORTEST_RUN = 256
 
 
