@@ -64,7 +64,7 @@ def find_header(head: list[str], time_column: str | None, expected: Collection[s
     best, best_fit = Heading(1, ",", []), (-1, 0)
     for number, line in enumerate(head, 1):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-            if best.columns and any(map(is_stamp, split(line[:100], separator)[:1])):
+            if best.columns and any(map(is_stamp, split(line.lstrip(separator)[:100], separator)[:1])):
                 break
             cells = split(line, separator)
             # A title such as `Time,06:00` names one thing, and a row of samples none.
