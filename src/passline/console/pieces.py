@@ -4,14 +4,28 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import orjson
+
 from passline.console.ledger import NOT_KEPT, Account, Kin
 from passline.console.record import Reading
 from passline.console.steps import Step, steps_to
-from passline.engine.trace import NEWS, Entry
+from passline.engine.trace import NEWS, Change, Entry
 from passline.explanation import beliefs
 from passline.wording import describe_change, say
 
 _LENGTHS = {"measured": "length taken to be", "measured_length": "measured length"}
+# Most of a piece's changes are notes and fixes, of which only the last of each kind can be a reason.
+_TOLD = f"""
+    WITH own AS (
+        SELECT changes.rowid AS place, firing, time, kind, subject, detail
+        FROM changes JOIN firings ON firing = id WHERE piece = :key
+    )
+    SELECT firing, kind, subject, detail FROM own
+    WHERE kind IN {tuple(sorted(NEWS))}
+        OR iif(kind = 'note', json_extract(detail, '$.field'), kind) IN {tuple(_LENGTHS)}
+        OR place IN (SELECT max(place) FROM own WHERE time <= :at GROUP BY kind)
+    ORDER BY place
+"""
 
 
 @dataclass(frozen=True)
@@ -104,7 +118,10 @@ def find(reading: Reading, text: str, limit: int) -> Found:
 
 def dossier(reading: Reading, key: int, at: float) -> Dossier:
     piece = reading.ledger.pieces[key]
-    entries = list(reading.store.changes_of(key))
+    entries = [
+        (reading.store.firing(number), Change(kind, key, subject, orjson.loads(detail)))
+        for number, kind, subject, detail in reading.store.db.execute(_TOLD, {"key": key, "at": at}).fetchall()
+    ]
     so_far = [entry for entry in entries if entry[0].time <= at]
     state, identity, grounds = beliefs(so_far)
     holds = [change.kind for about, (_, change) in grounds if about == "hold"]

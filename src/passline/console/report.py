@@ -5,6 +5,7 @@ import gzip
 import math
 import re
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -71,6 +72,7 @@ def _answers(reading: Reading) -> Iterator[tuple[str, object]]:
     for firing in explained:
         yield f"firings/{firing}", steps.steps_to(reading, firing)
     for piece in found:
+        reading.chains.clear()  # few are shared between pieces
         dossier = pieces.dossier(reading, piece.key, end)
         yield f"pieces/{piece.key}", dossier
         for firing in {happening.firing for happening in dossier.history} - explained:
@@ -79,19 +81,19 @@ def _answers(reading: Reading) -> Iterator[tuple[str, object]]:
 
 
 def _packed(answers: Iterator[tuple[str, object]]) -> tuple[dict[str, int], list[str]]:
-    """The number of each path's bundle, and the bundles."""
+    """The number of each path's bundle, and the bundles. One is compressed while the next is gathered."""
     index: dict[str, int] = {}
-    bundles: list[str] = []
-    bundle = bytearray()
+    bundles: list[Future[str]] = []
+    members = bytearray()
+    with ThreadPoolExecutor(1) as pool:
+        for path, answer in answers:
+            index[path] = len(bundles)
+            members += orjson.dumps({path: answer})[1:-1] + b","
+            if len(members) > _BUNDLE_BYTES:
+                bundles.append(pool.submit(_compressed, members))
+                members = bytearray()
+        return index, [*(bundle.result() for bundle in bundles), _compressed(members)]
 
-    def close_bundle() -> None:
-        bundles.append(base64.b64encode(gzip.compress(b"{" + bundle[:-1] + b"}", compresslevel=6, mtime=0)).decode())
-        bundle.clear()
 
-    for path, answer in answers:
-        index[path] = len(bundles)
-        bundle += orjson.dumps({path: answer})[1:-1] + b","
-        if len(bundle) > _BUNDLE_BYTES:
-            close_bundle()
-    close_bundle()
-    return index, bundles
+def _compressed(members: bytearray) -> str:
+    return base64.b64encode(gzip.compress(b"{" + members[:-1] + b"}", compresslevel=6, mtime=0)).decode()
