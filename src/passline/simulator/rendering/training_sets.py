@@ -18,7 +18,7 @@ from passline.simulator.rendering.viewpoints import VIEWS
 
 _STILLS_A_SCENE = 2
 _STRIPS_A_SHARE = 100 * _STILLS_A_SCENE
-_VALIDATION_SCENES = range(0, 50_000, 50)  # whole scenes, so that none is in both parts
+_VALIDATION_SCENES = range(0, 25_000, 50)  # whole scenes, so that none is in both parts
 _PIECES_A_SCENE, _CROPS_A_PIECE = 4, 6
 
 
