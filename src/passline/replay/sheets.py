@@ -1,14 +1,18 @@
 """The CSV files of a result."""
 
+from __future__ import annotations
+
 import csv
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
-from passline.engine.views import Piece
-from passline.events import Event
 from passline.wording import stamp
+
+if TYPE_CHECKING:  # `passline export` needs only `cell`, and these load numpy
+    from passline.engine.views import Piece
+    from passline.events import Event
 
 POSITIONS, ALARMS, PIECES = "positions.csv", "alarms.csv", "pieces.csv"
 
