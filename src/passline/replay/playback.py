@@ -1,5 +1,6 @@
 """Feeds a recording's samples and frames to a session, in the order of time."""
 
+import gc
 import heapq
 import math
 from bisect import bisect_right
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from passline.replay.screening import Screening
 
 LONGEST_SILENCE_S = 31 * 86_400.0  # a longer one is a wrong date, and would fill the disk with positions
+_FIRINGS_A_SWEEP = 40_000  # ended pieces leave cycles, and commands have Python look for those very seldom
 
 
 class Playback:
@@ -31,7 +33,7 @@ class Playback:
         self._frames: Iterator[tuple[float, str, Any]] = recording.frames()
         self._frame: tuple[float, str, Any] | None = None
         self._tick, self._tick_at = 0, -math.inf
-        self._start = math.inf
+        self._start, self._unswept = math.inf, 0
 
     def play(self) -> Iterator[Batch | None]:
         """Gives each batch of samples when it has been fed, and None for each frame that comes after them all."""
@@ -62,6 +64,10 @@ class Playback:
     def take_firings(self) -> list[Firing]:
         if self._engine.faults:
             raise RuleError(str(self._engine.faults[0])) from self._engine.faults[0].__cause__
+        self._unswept += len(self._world.trace.fresh)
+        if self._unswept > _FIRINGS_A_SWEEP:
+            self._unswept = 0
+            gc.collect()
         return self._world.trace.take()
 
     def _begin(self, first_signal: float) -> None:

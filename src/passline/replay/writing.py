@@ -22,7 +22,7 @@ CREATE TABLE samples (time REAL, signal INTEGER REFERENCES signals, value);
 CREATE TABLE frames (time REAL, camera TEXT, boxes TEXT);
 """
 _VALUES_AT_ONCE = 6000
-_JOBS_AHEAD = 100
+_JOBS_AHEAD = 40
 
 
 class StoreWriter:
