@@ -13,10 +13,8 @@ import math
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from itertools import groupby
-from operator import itemgetter
 
-from endurance import resident_mb
+from endurance import resident_mb, steps_of
 from reporting import argument_parser, print_hardware, print_table
 
 import passline
@@ -86,16 +84,6 @@ class Judge:
             if metal and Place.matches(piece, metal):
                 return True
         return False
-
-
-def steps_of(minute, seconds):
-    """The arguments of `Tracker.step`, in order of time. A bare one stands for each whole second."""
-    steps = [
-        (now, {signal: value for _, signal, value in samples}, None)
-        for now, samples in groupby(minute.samples, itemgetter(0))
-    ]
-    steps += [(frame.time, None, {frame.camera: frame.boxes}) for frame in minute.frames]
-    return sorted([*steps, *((second, None, None) for second in seconds)], key=itemgetter(0))
 
 
 def soak(line, scenario, seed, minutes, cameras):

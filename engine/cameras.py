@@ -172,7 +172,7 @@ class CameraWatch:
                 continue
             if piece.fields["track"] in found:
                 piece.camera_reports.append((time, THERE))
-                piece.sighted_at, piece.queued_s, body.rested_s = time, 0.0, 0.0
+                piece.sighted_at, body.rested_s = time, 0.0
             elif _is_vacant(body, lane, time, found, owners):
                 piece.camera_reports.append((time, GONE))
                 world.emit(Event("vacancy", piece, eye, time))

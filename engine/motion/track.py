@@ -9,7 +9,7 @@ from passline.dsl import model
 from passline.engine.motion.body import Body, Grip
 from passline.engine.motion.odometer import Odometer
 from passline.engine.signals import Channel
-from passline.engine.things import Area, Camera, Detector, Event, Stand, Table
+from passline.engine.things import Area, Camera, Detector, Event, Piece, Stand, Table
 from passline.fusion.reckoning import HEAD, TAIL, Shared
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 TOUCHING_M = 1e-4
 _LOOSE_M = 0.5
+_IN_SIGHT_S = 2.5  # two views, and a camera's delay
 ELONGATION_SD, CAMERA_DELAY_SD_S, CAMERA_OFFSET_SD_M = 0.015, 0.15, 0.02
 
 
@@ -143,8 +144,7 @@ class Track:
                     and body.blocker.blocked
                     and not (follower and follower.blocker is body)
                 ):
-                    body.piece.queued_s += elapsed_s
-                    body.piece.queued_in = self.area
+                    self._count_unwatched(body.piece, elapsed_s)
             if body.odometer.heading < 0:
                 self.advance(body, travel_m, -1, follower)
             else:
@@ -155,6 +155,11 @@ class Track:
             if body in travels:
                 self.advance(body, travels[body], 1, leader)
             leader = body if body.solid and not body.goal else leader  # one that catches up is not yet in its place
+
+    def _count_unwatched(self, piece: Piece, elapsed_s: float) -> None:
+        """A later sighting takes none of it back, since that may be of the next piece in its place."""
+        if piece.sighted_at is None or self.clock.now - piece.sighted_at > _IN_SIGHT_S:
+            piece.queued_s, piece.queued_in = piece.queued_s + elapsed_s, self.area
 
     def _take_travel(self, body: Body, now: float) -> float:
         odometer = body.odometer
