@@ -66,6 +66,7 @@ class _Runner(nn.Module):
 
 def _record(runner: _Runner, batch: Tensor) -> None:
     """A GPU is done with a small network's layer sooner than Python can call the next, so the calls are replayed."""
+    torch.cuda.set_device(batch.device)  # a recording takes only the calls to the current card
     torch.autograd.graph.set_warn_on_accumulate_grad_stream_mismatch(False)  # torch records on a stream of its own
     untouched = copy.deepcopy(runner.state_dict())
     torch.cuda.make_graphed_callables(runner.train(), (batch,), allow_unused_input=True)
