@@ -5,7 +5,7 @@
 The plant is simulated, tracked and scored a minute at a time, and nothing is kept of a piece that has left. A piece is
 traced if it is shown in its place, under its name, halfway through the last state before it leaves; one that a crane
 took is not counted. It is wrong while confirmed if it is so shown on another's metal for 5 s in all. Both are as in
-`passline evaluate`. The time is that in `Tracker.step`; the memory includes the simulator's.
+`passline evaluate`. The time is the processor time in `Tracker.step`; the memory includes the simulator's.
 """
 
 import gc
@@ -93,9 +93,9 @@ def soak(line, scenario, seed, minutes, cameras):
     for number, minute in enumerate(simulate(line.plant, scenario, seed, minutes, cameras)):
         first = round(START_S) + 60 * number + 1
         for now, values, boxes in steps_of(minute, range(first, first + 60)):
-            start = time.perf_counter()
+            start = time.process_time()
             tracker.step(now, values, boxes)
-            tally.busy_s += time.perf_counter() - start
+            tally.busy_s += time.process_time() - start
             tally.steps += 1
             if values is None and boxes is None:
                 judge.shown[now] = tracker.pieces

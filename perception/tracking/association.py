@@ -1,6 +1,9 @@
-"""Optimal matching of tracks to detections, which calls the Hungarian solver only where there is a contest."""
+"""Optimal matching of tracks to detections, which calls a solver only where there is a contest."""
 
 from collections import Counter
+
+import numpy as np
+from lap import lapjv  # scipy has a solver too, but importing it takes 0.4 s and 40 MB
 
 Candidate = tuple[float, int, int]
 """A cost below 1, a track's index and a detection's index."""
@@ -24,14 +27,10 @@ def match(candidates: list[Candidate]) -> list[Candidate]:
     for candidate in candidates:
         alone = track_offers[candidate[1]] == 1 and detection_offers[candidate[2]] == 1
         (settled if alone else contested).append(candidate)
-    return settled + _hungarian(contested)
+    return settled + _solve(contested)
 
 
-def _hungarian(candidates: list[Candidate]) -> list[Candidate]:
-    # Importing scipy takes longer than tracking a quiet line for an hour.
-    import numpy as np
-    from scipy.optimize import linear_sum_assignment
-
+def _solve(candidates: list[Candidate]) -> list[Candidate]:
     rows: dict[int, int] = {}
     columns: dict[int, int] = {}
     cells = {
@@ -41,5 +40,5 @@ def _hungarian(candidates: list[Candidate]) -> list[Candidate]:
     costs = np.ones((len(rows), len(columns)))
     for cell, candidate in cells.items():
         costs[cell] = candidate[0]
-    chosen_rows, chosen_columns = linear_sum_assignment(costs)
-    return [cells[cell] for cell in zip(chosen_rows.tolist(), chosen_columns.tolist(), strict=True) if cell in cells]
+    chosen_columns, _ = lapjv(costs, extend_cost=True, return_cost=False)
+    return [cells[cell] for cell in enumerate(chosen_columns.tolist()) if cell in cells]
