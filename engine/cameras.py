@@ -181,6 +181,9 @@ class CameraWatch:
         track, kind = sighting.track, "sole_sighting" if sighting.is_sole else "sighting"
         if body and sighting.is_sole and (speed := sighting.speed) is not None:
             sighting.drive.run_at(track.clock.now, speed)
+        elif body and body.odometer.blind_since is not None and not (body.grips or body.blocked or body.stalled):
+            if (speed := sighting.speed) is not None:
+                body.odometer.run_as_seen(track.clock.now, speed)
         fields = {"sighting": sighting, "area": track.area, "track": sighting.seen.track}
         self._world.emit(Event(kind, body.piece if body else None, sighting.camera, sighting.time, fields=fields))
 

@@ -9,6 +9,7 @@ from passline.engine.clock import Clock, Timer
 from passline.engine.signals import LONGEST_POLL_S, Channel, Value
 
 _STILL_SHARE = 0.005  # of its top speed: below this a drive is at rest, and its signal is noise
+_SEEN_STILL_SHARE = 0.1
 _FAST_COUNT_S = 0.15
 HISTORY_S = 120.0  # how far back an action can be dated
 
@@ -60,6 +61,13 @@ class Odometer:
         """For a table whose speed only a camera gives."""
         self._move(time, self.at(time), speed)
 
+    def run_as_seen(self, time: float, speed: float) -> None:
+        """While its signal is lost. A camera's speed is rough, so it teaches nothing of what the drive can do."""
+        if self.blind_since is not None and self.drive.kind != "encoder":
+            lowest = -self.top_speed if self.has_reversed else 0.0
+            is_still = abs(speed) < _SEEN_STILL_SHARE * self.top_speed
+            self.run_at(time, 0.0 if is_still else max(lowest, min(speed, self.top_speed)))
+
     def watch(self, low: float, high: float) -> None:
         self.low, self.high = low, high
         reading, speed, now = self.at(self._clock.now), self._rate, self._clock.now
@@ -86,7 +94,7 @@ class Odometer:
         channel = self._channel
         gap_s = channel.gap_s
         if self.blind_since is not None:
-            return change * min(gap_s, time - self.blind_since) / 2
+            return change * min(gap_s, time - max(self.blind_since, self.time)) / 2
         if gap_s > LONGEST_POLL_S or self._commands:
             gap_s = channel.spread_s
         size, was_ramping = abs(change), self._last_change * change > 0 and self.time > time - gap_s - 1e-3
@@ -133,7 +141,8 @@ class Odometer:
 
     def _move(self, time: float, reading_m: float, speed: float, runs_on: bool = True) -> None:
         times, readings = self._times, self._readings
-        steady_until = time - (self._change_s if self.blind_since is None else (time - self.blind_since) / 2)
+        change_s = self._change_s if self.blind_since is None else (time - max(self.blind_since, self.time)) / 2
+        steady_until = time - change_s
         if times and times[-1] < steady_until < time:
             readings.append(self.at(steady_until))
             times.append(steady_until)
