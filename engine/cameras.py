@@ -179,11 +179,8 @@ class CameraWatch:
 
     def _report(self, sighting: Sighting, body: Body | None) -> None:
         track, kind = sighting.track, "sole_sighting" if sighting.is_sole else "sighting"
-        if body and sighting.is_sole and (speed := sighting.speed) is not None:
-            sighting.drive.run_at(track.clock.now, speed)
-        elif body and body.odometer.blind_since is not None and not (body.grips or body.blocked or body.stalled):
-            if (speed := sighting.speed) is not None:
-                body.odometer.run_as_seen(track.clock.now, speed)
+        if body:
+            _lend_speed(sighting, body)
         fields = {"sighting": sighting, "area": track.area, "track": sighting.seen.track}
         self._world.emit(Event(kind, body.piece if body else None, sighting.camera, sighting.time, fields=fields))
 
@@ -212,3 +209,13 @@ def _is_vacant(
         if has_room and min(head_m, seen.head_m) - max(tail_m, seen.tail_m) > (head_m - tail_m) / 3:
             return False
     return True
+
+
+def _lend_speed(sighting: Sighting, body: Body) -> None:
+    """To a table that has no signal, or has lost it."""
+    is_free = not (body.grips or body.blocked or body.stalled)
+    if (sighting.is_sole or body.odometer.blind_since is not None) and (speed := sighting.speed) is not None:
+        if sighting.is_sole:
+            sighting.drive.run_at(sighting.track.clock.now, speed)
+        elif is_free:
+            body.odometer.run_as_seen(sighting.track.clock.now, speed)
