@@ -16,6 +16,7 @@ SLIP_M2_PER_M = 0.0025**2
 SHORTEST_M = 1e-3
 _LEGS_KEPT = 8
 _SHARPEST_CHANGE = 4.0
+_LOST_M2 = 1e6  # a change of drive multiplies the doubt, which beyond this would only overflow
 
 
 class Grip(NamedTuple):
@@ -204,7 +205,7 @@ class Body:
         self.grips, self.to_go_m = grips, math.inf  # a stand that held it up on its way to a goal no longer does
         self.resume_on(drive, now)
         speed = before[HEAD] * head_share + before[TAIL] * (1 - head_share)
-        if abs(speed) > 0.01:
+        if abs(speed) > 0.01 and errors.covariance.item(HEAD, HEAD) < _LOST_M2:
             changes = ((drive.speed * gain - old) / speed for gain, old in zip(self.gains, before, strict=True))
             head, tail = (max(-_SHARPEST_CHANGE, min(change, _SHARPEST_CHANGE)) for change in changes)
             errors.switch(head_share, head, tail)

@@ -105,7 +105,8 @@ class Track:
         """The first thing in the way of the leading end, and where that end meets it."""
         nearest: tuple[float, object] = (self.stops[direction], self.area)
         if self.stands and (stand := self._next_stand(body, direction)):
-            nearest = (stand.spec.position, stand)
+            # One that turns against it would throw it out at once, again and again. Its table holds it there instead.
+            nearest = (stand.spec.position, body.table if self.odometers[stand].direction == -direction else stand)
         if self.table_ends and not body.grips and (table := self._opposing_table(body, direction)):
             boundary = table.spec.start if direction > 0 else table.spec.end
             position = boundary + direction * (body.length_m / 2 - TOUCHING_M)
