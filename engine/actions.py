@@ -299,7 +299,7 @@ class Actions:
             world.trust.lost_at = None
             for track in world.tracks.values():
                 for odometer in track.odometers.values():
-                    odometer.see_again(world.clock.now)
+                    odometer.trust_again(world.clock.now)
                 for body in track.bodies:
                     body.sightings = {}  # the travel since an end was seen is a guess, and measures no length
                 track.wake()

@@ -90,7 +90,7 @@ def put(track: Track, body: Body, look: Look) -> float:
     body.carried_m -= since_m  # the replay carries it that far again
     if (position_m - body.ends[end]) * body.odometer.heading < 0 and not _is_rolled_on_the_way(track, body, position_m):
         body.shift(end, position_m - body.ends[end])
-        body.has_run_off = False
+    body.has_run_off = False
     body.resume_on(body.odometer, now)
     body.goal, body.to_go_m = (end, position_m, variance_m2), math.inf
     body.replay_from = time if time < now and not body.stalled else None

@@ -57,6 +57,16 @@ class Odometer:
     def see_again(self, time: float) -> None:
         self._noise_m2, self.blind_since = self.noise_m2(time), None
 
+    def trust_again(self, time: float) -> None:
+        """Its signal may come back unchanged, and would then never overrule what a camera saw."""
+        value = self._channel.value
+        if self.drive.kind != "encoder" and isinstance(value, float) and self._speed_at(value) != self.speed:
+            self.run_at(time, self._speed_at(value))
+        self.see_again(time)
+
+    def _speed_at(self, value: float) -> float:
+        return self._commands.get(value, 0.0) if self._commands else value * self._ratio
+
     def run_at(self, time: float, speed: float) -> None:
         """For a table whose speed only a camera gives."""
         self._move(time, self.at(time), speed)
@@ -81,7 +91,7 @@ class Odometer:
             self._wake()
             self.blind_since = time if self.blind_since is None else self.blind_since
             return
-        speed = self._commands.get(value, 0.0) if self._commands else value * self._ratio
+        speed = self._speed_at(value)
         reading = self.reading_m + self.speed * (time - self.time)
         if previous is not None:
             reading += self._missed_m(time, speed - self.speed)
