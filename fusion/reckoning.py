@@ -1,4 +1,4 @@
-"""The Kalman filter behind dead reckoning with anchor correction (equations 3, 4 and 7).
+"""The Kalman filter behind dead reckoning with anchor correction (equations 3 and 4).
 
 All pieces in an area share some unknowns, theta: each drive's true ratio, each stand's mean elongation, each camera's
 delay and offset. Given theta the pieces are independent, so the joint filter splits exactly into one small filter for
