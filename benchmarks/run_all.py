@@ -1,6 +1,6 @@
 """Runs every benchmark, one after the other, and prints their commands and tables as one page of Markdown.
 
-The usual sizes take about a quarter of an hour on two idle cores. A benchmark that lacks its data or its peers'
+The usual sizes take about twenty minutes on two cores. A benchmark that lacks its data or its peers'
 environment is named as left out, and so is the soak without --hours. The exit status is 1 if any fails.
 """
 
@@ -45,7 +45,7 @@ BENCHMARKS = (
     Benchmark("console_speed RESULT", "--turns 1"),
     Benchmark("comparisons", "--scenarios mixed --seeds 1 --minutes 2", "--seeds 2"),
     Benchmark("mot17 MOT17", "--turns 1", "--turns 2"),
-    Benchmark("look_alikes --first-seed 100", "--seeds 1 --frames 100"),
+    Benchmark("look_alikes --first-seed 100", "--seeds 1 --frames 100", "--seeds 1 --frames 400"),
     Benchmark("detector_scores", "--scenes 3 --runs 1", "--scenes 60 --runs 3"),
     Benchmark("video_speed", "--seconds 1", "--seconds 3"),
     Benchmark("runtimes"),

@@ -47,6 +47,7 @@ def rewind(world: World, piece: Piece, saved: Snapshot) -> None:
         body.resume_on(body.odometer, now)
         body.goal = body.replay_from = body.departing = None
         if piece.body and piece.fields["area"] is area:
+            body.rested_s = max(body.rested_s, piece.body.rested_s)  # its rollers stood, on either branch
             track.bodies[track.bodies.index(piece.body)] = body  # it keeps its turn: nothing overtakes
         else:
             placing.put_in_slot(world, piece, area, None, now)
